@@ -1,0 +1,1 @@
+"""Programs that build and maintain tfc; none is installed."""
