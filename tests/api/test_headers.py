@@ -1,0 +1,139 @@
+"""The public headers stand alone, and a program cannot tell them from TensorFlow's."""
+
+import importlib.util
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+OURS = HERE.parent.parent / "include"
+THEIRS = Path(importlib.util.find_spec("tensorflow").origin).parent / "include"
+
+HEADERS = sorted(str(path.relative_to(OURS)) for path in OURS.rglob("*.h"))
+TENSORFLOW_HEADERS = [header for header in HEADERS if not header.startswith("tfc/")]
+INCLUDE_ALL = "".join(f'#include "{header}"\n' for header in TENSORFLOW_HEADERS)
+STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
+SANITIZED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+
+
+def run(*command, stdin=""):
+    result = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def gcc(source, include, *flags):
+    return run("gcc", "-xc", "-std=c99", f"-I{include}", *flags, "-", stdin=source)
+
+
+@pytest.fixture
+def output_of(tmp_path):
+    def build_and_run(source, include, *flags):
+        gcc(source, include, *flags, "-o", tmp_path / "program")
+        return run(tmp_path / "program").splitlines()
+
+    return build_and_run
+
+
+def program_printing(expressions):
+    statements = "".join(f'printf("%s = %ld\\n", "{value}", (long)({value}));\n' for value in expressions)
+    return f"#include <stddef.h>\n#include <stdio.h>\n{INCLUDE_ALL}int main(void) {{\n{statements}}}\n"
+
+
+def definitions(keyword, include):
+    """The body of each of the API's enums, structs or unions, by its keyword and tag."""
+    pattern = rf"\b((?:{keyword}) (?:TFE?_|TSL_|TString)\w+) \{{((?:[^{{}}]|\{{[^{{}}]*\}})*)\}}"
+    return dict(re.findall(pattern, gcc(INCLUDE_ALL, include, "-E", "-P")))
+
+
+def member_names(body):
+    members = re.sub(r"\{.*?\}|\[.*?\]", "", body, flags=re.DOTALL).split(";")[:-1]
+    return [(re.search(r"\(\*(\w+)\)", member) or re.search(r"(\w+)$", member))[1] for member in members]
+
+
+@pytest.mark.parametrize("language", [("gcc", "-xc", "-std=c99"), ("g++", "-xc++", "-std=c++17")], ids=["c", "c++"])
+@pytest.mark.parametrize("header", HEADERS)
+def test_header_compiles_alone_and_twice(header, language):
+    source = f'#include "{header}"\n' * 2 + "int main(void) { return 0; }\n"
+
+    run(*language, *STRICT, f"-I{OURS}", "-fsyntax-only", "-", stdin=source)
+
+
+@pytest.mark.parametrize("header", TENSORFLOW_HEADERS)
+def test_header_defines_tensorflows_macros_and_include_guards(header):
+    def macros(include):
+        defined = gcc(f'#include "{header}"\n', include, "-E", "-dM")
+        return set(re.findall(r"^#define ((?:TFE?|TSL|TENSORFLOW|XLA)_\w+)", defined, re.MULTILINE))
+
+    assert macros(OURS) == macros(THEIRS) != set()
+
+
+def test_constants_have_tensorflows_values(output_of):
+    theirs = definitions("enum", THEIRS)
+    enums = definitions("enum", OURS)
+    constants = [name for enum in enums for name in re.findall(r"(?:^|,)\s*(\w+)", theirs[enum])]
+    constants += [name.replace("TSL_", "TF_") for name in constants if name.startswith("TSL_")]
+    constants += ["TF_TString_SmallCapacity", "TF_ALLOCATOR_ATTRIBUTES_STRUCT_SIZE", "sizeof(TF_Bool)"]
+    source = program_printing(constants + [f"sizeof({enum})" for enum in enums])
+
+    values = output_of(source, OURS)
+
+    assert values == output_of(source, THEIRS)
+    assert {"TF_FLOAT = 1", "TF_UNAUTHENTICATED = 16", "TF_ATTR_FUNC = 8", "TF_TSTR_VIEW = 3"} <= set(values)
+
+
+def test_structs_have_tensorflows_layout(output_of):
+    theirs = definitions("struct|union", THEIRS)
+    measures = []
+    for struct in definitions("struct|union", OURS):
+        measures += [f"sizeof({struct})", f"__alignof__({struct})"]
+        for member in member_names(theirs[struct]):
+            measures += [f"offsetof({struct}, {member})", f"sizeof((({struct} *)0)->{member})"]
+    source = program_printing(measures)
+
+    layout = output_of(source, OURS)
+
+    assert layout == output_of(source, THEIRS)
+    assert {"sizeof(struct TF_TString) = 24", "offsetof(struct TF_Buffer, data_deallocator) = 16"} <= set(layout)
+
+
+def test_functions_have_tensorflows_prototypes(tmp_path):
+    gcc(INCLUDE_ALL, OURS, "-fsyntax-only", "-aux-info", tmp_path / "prototypes")
+    prototypes = re.findall(r"\*/ ((?:extern|static) [^(]*\b(TFE?_\w+) \(.*?;)", (tmp_path / "prototypes").read_text())
+    # Naming a function fails if TensorFlow lacks it; declaring it again fails if its type differs.
+    checks = "".join(f"typedef __typeof__({name}) {name}_type;\n{prototype}\n" for prototype, name in prototypes)
+
+    gcc(INCLUDE_ALL + checks, THEIRS, "-fsyntax-only")
+
+    assert {"TF_SessionRun", "TF_NewTensor", "TF_TString_Copy"} <= {name for _, name in prototypes}
+
+
+def test_functions_have_c_linkage_and_default_visibility_in_cpp(tmp_path):
+    includes = "".join(f'#include "{header}"\n' for header in HEADERS)
+    gcc(includes, OURS, "-fsyntax-only", "-aux-info", tmp_path / "prototypes")
+    names = set(re.findall(r"\*/ extern [^(]*\b(TF[CE]?_\w+) \(", (tmp_path / "prototypes").read_text()))
+    uses = "".join(f"auto *use_{name} = {name};\n" for name in names)
+    source = f"#pragma GCC visibility push(hidden)\n{includes}{uses}"
+
+    run("g++", "-xc++", f"-I{OURS}", "-c", "-o", tmp_path / "uses.o", "-", stdin=source)
+
+    symbols = run("readelf", "--symbols", "--wide", tmp_path / "uses.o")
+    assert set(re.findall(r"GLOBAL +DEFAULT +UND (\w+)", symbols)) == names >= {"TF_Version", "TFC_Version"}
+
+
+def test_inline_string_functions_behave_as_tensorflows(output_of):
+    source = (HERE / "tstring_trace.c").read_text()
+
+    trace = output_of(source, OURS, *STRICT, *SANITIZED)
+
+    for step, (ours, theirs) in enumerate(zip(trace, output_of(source, THEIRS), strict=True)):
+        assert ours == theirs, f"step {step}"
+    assert {re.search(r"type=(\d)", line)[1] for line in trace} == set("0123")
+
+
+def test_inline_string_functions_keep_the_string_when_memory_runs_out(output_of):
+    source = (HERE / "tstring_out_of_memory.c").read_text()
+
+    assert output_of(source, OURS, *STRICT, *SANITIZED) == []
