@@ -1,0 +1,34 @@
+/* Float32 convolution with channels last, in up to three dimensions, grouped and depthwise forms included. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/compute.h"
+#include "kernels/epilogue.h"
+
+/* One spatial axis. Output o reads inputs o * stride + t * dilation - padding for t < taps; any that lie outside
+ * [0, input) count as zero, however many they are. Every field but the padding is at least 1. */
+typedef struct {
+  size_t input, output, taps, stride, dilation, padding;
+} WindowAxis;
+
+/* The filter is [depth taps][height taps][width taps][in_channels / groups][out_channels]. A depthwise filter has
+ * the same memory layout with groups == in_channels. A 2-D convolution has a depth axis of all ones and no padding. */
+typedef struct {
+  size_t batch, in_channels, out_channels, groups;
+  WindowAxis depth, height, width;
+} ConvGeometry;
+
+/* Geometries with equal filter shapes, groups and layout numbers can share one packed filter. */
+int conv_layout(const ConvGeometry *geometry);
+
+/* Bytes that conv_pack writes; SIZE_MAX on overflow. */
+size_t conv_packed_size(const ConvGeometry *geometry);
+
+/* As gemm_pack, with a scale and a bias for each output channel. */
+void conv_pack(Compute *compute, const ConvGeometry *geometry, const float *filter, const float *scale,
+               const float *bias, float *packed);
+
+/* False if scratch memory ran out. `packed` is not in the Compute's scratch. */
+bool conv_f32(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
+              const Epilogue *epilogue, float *output);

@@ -1,0 +1,148 @@
+"""Build libtfc.so from csrc/ and tfc/_runtime/. Run as a module, it updates the copy in the checkout."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+import Cython
+
+from tools import signature_table
+from tools.jobs import ROOT, BuildError, Job, run_jobs, write_if_changed
+
+BUILD = Path("build/native")
+RUNTIME = Path("tfc/_runtime")
+LIBRARY_IN_PACKAGE = Path("tfc/lib/libtfc.so")
+SYSTEM_LIBRARIES = ["-lm", "-lpthread", "-ldl"]
+
+C_FLAGS = [
+    *("-std=gnu11", "-D_GNU_SOURCE=1", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"),
+    *("-fno-math-errno", "-Wall", "-Wextra", "-Iinclude", "-Icsrc", f"-I{RUNTIME}"),
+]
+CYTHON_DIRECTIVES = "language_level=3,cdivision=True,cpow=True,boundscheck=False,wraparound=False"
+CYTHON_C_FLAGS = [
+    *("-isystem", sysconfig.get_path("include"), "-fwrapv", "-fno-strict-aliasing", "-DCYTHON_CCOMPLEX=1"),
+    # With its initialiser static, all of a module's Python is dead code that the compiler drops unoptimised.
+    "-DPyMODINIT_FUNC=static __attribute__((unused)) PyObject *",
+    *("-Wno-unused-function", "-Wno-unused-parameter"),
+]
+ISA_FLAGS = {"portable": list[str]()}
+if platform.machine() == "x86_64":
+    ISA_FLAGS["avx2"] = ["-DSIMD_AVX2", "-mavx2", "-mfma"]
+    ISA_FLAGS["avx512"] = ["-DSIMD_AVX512", "-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq", "-mfma"]
+EMULATED_AVX512_FLAGS = ["-DSIMD_AVX512", "-mavx2", "-mfma", "-Wno-psabi"]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One way to compile everything, with its own folder of objects. CC and CFLAGS apply to all."""
+
+    name: str
+    flags: tuple[str, ...]
+    emulate_avx512: bool = False
+
+    @property
+    def folder(self) -> Path:
+        return BUILD / self.name
+
+    @property
+    def compiler(self) -> list[str]:
+        emulation = ["-DSIMD_EMULATE_AVX512"] if self.emulate_avx512 else []
+        return [*shlex.split(os.getenv("CC", "cc")), *self.flags, *emulation, *shlex.split(os.getenv("CFLAGS", ""))]
+
+    def compile(self, source: Path, flags: list[str], tag: str = "") -> Job:
+        output = self.folder / f"{source}{tag}.o"
+        command = [*self.compiler, *C_FLAGS, *flags, "-MMD", "-MF", f"{output}.dep", "-c", str(source), "-o", output]
+        return Job(ROOT / output, command)
+
+
+RELEASE = Variant("release", ("-O2", "-ftree-vectorize", "-DNDEBUG"))
+
+
+def sources(folder: Path | str, pattern: str) -> list[Path]:
+    return sorted(path.relative_to(ROOT) for path in (ROOT / folder).rglob(pattern))
+
+
+def project_version() -> str:
+    return str(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"])
+
+
+def build_primitives(variant: Variant) -> list[Path]:
+    """Compile csrc/, its kernels/isa/ once per instruction set, and return the objects."""
+    isa_flags = ISA_FLAGS | ({"avx512": EMULATED_AVX512_FLAGS} if variant.emulate_avx512 else {})
+    jobs = []
+    for source in sources("csrc", "*.c"):
+        if source.parent.name == "isa":
+            jobs += [variant.compile(source, flags, f".{isa}") for isa, flags in isa_flags.items()]
+        else:
+            jobs.append(variant.compile(source, []))
+    run_jobs(jobs)
+    return [job.output for job in jobs]
+
+
+def _translate(module: Path) -> Job:
+    output, name = BUILD / "cython" / module.with_suffix(".c"), ".".join(module.with_suffix("").parts)
+    options = ["-I.", "--depfile", "--warning-errors", "-X", CYTHON_DIRECTIVES, "--module-name", name]
+    command: list[str | Path] = [sys.executable, "-m", "cython", *options, module, "-o", output]
+    return Job(ROOT / output, command, [ROOT / module], Cython.__version__)
+
+
+def _render_op_families(modules: list[Path]) -> str:
+    """C that calls every `define_*_ops` function of the runtime, so that no list of them is kept by hand."""
+    text = "\n".join((ROOT / module).read_text() for module in modules)
+    names = re.findall(r"^cdef public void (define_\w+_ops)\(\)", text, re.MULTILINE)
+    declarations = "".join(f"void {name}(void);\n" for name in names)
+    calls = "".join(f"  {name}();\n" for name in names)
+    return f"{declarations}\nvoid define_every_op(void) {{\n{calls}}}\n"
+
+
+def build_runtime(variant: Variant) -> list[Path]:
+    """Translate and compile tfc/_runtime/ with the sources generated for it, and return the objects."""
+    modules = sources(RUNTIME, "*.pyx")
+    translations = [_translate(module) for module in modules]
+    run_jobs(translations)
+    generated = {
+        "signature_table.c": signature_table.render_c(ROOT / RUNTIME / "ops/signatures.jsonl"),
+        "op_families.c": _render_op_families(modules),
+        "version.c": f'const char project_version[] = "{project_version()}";\n',
+    }
+    jobs = [variant.compile(job.output.relative_to(ROOT), CYTHON_C_FLAGS) for job in translations]
+    for name, text in generated.items():
+        jobs.append(variant.compile(write_if_changed(ROOT / BUILD / name, text).relative_to(ROOT), []))
+    run_jobs(jobs)
+    return [job.output for job in jobs]
+
+
+def build_library(variant: Variant = RELEASE) -> Path:
+    """Bring libtfc.so up to date in the variant's folder, and return its path."""
+    objects = [*build_primitives(variant), *build_runtime(variant)]
+    library, exports = ROOT / variant.folder / "libtfc.so", ROOT / RUNTIME / "api/exports.map"
+    # -z defs makes any use of Python a link error. -z nodelete keeps the worker threads' code mapped after dlclose.
+    options = f"-Wl,--gc-sections,-z,defs,-z,nodelete,-Bsymbolic,--as-needed,-soname,{library.name}"
+    command: list[str | Path] = [*variant.compiler, "-shared", options, f"-Wl,--version-script={exports}"]
+    run_jobs([Job(library, [*command, *objects, *SYSTEM_LIBRARIES, "-o", library], [*objects, exports])])
+    return library
+
+
+def install_library(package_root: Path) -> Path:
+    """Build the library and place it in the tfc package under `package_root`."""
+    library, target = build_library(), package_root.resolve() / LIBRARY_IN_PACKAGE
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.unlink(missing_ok=True)  # Overwriting it would crash processes that have it loaded.
+    shutil.copy2(library, target)
+    return target
+
+
+if __name__ == "__main__":
+    try:
+        install_library(ROOT)
+    except BuildError as error:
+        sys.exit(str(error))
