@@ -4,6 +4,7 @@
 
 #define LANES 8
 #define REGISTERS 16
+#define SIMD_FUSED 1
 SIMD_DEFINE_TYPES
 
 SIMD_INLINE vfloat v_splat(float x) { return _mm256_set1_ps(x); }

@@ -4,6 +4,7 @@
 
 #define LANES 16
 #define REGISTERS 32
+#define SIMD_FUSED 1
 SIMD_DEFINE_TYPES
 
 SIMD_INLINE vfloat v_splat(float x) { return _mm512_set1_ps(x); }

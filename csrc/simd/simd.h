@@ -5,7 +5,7 @@
  * LANES, REGISTERS and what the operators cannot express:
  *
  *   v_splat(x)
- *   v_fma(a, b, c)                 a * b + c, fused where the hardware can
+ *   v_fma(a, b, c)                 a * b + c, with one rounding if SIMD_FUSED is defined
  *   v_min(a, b), v_max(a, b)       NaN if b is; a must not be NaN unless either result will do
  *   v_sqrt(x), v_floor(x), v_round(x)   the last to nearest, ties to even
  *   v_load_first(src, n)           n <= LANES floats, the other lanes zero; reads no further
@@ -66,3 +66,7 @@ SIMD_INLINE vint v_truncate_to_int(vfloat x) { return __builtin_convertvector(x,
 
 /* Keeps NaN. */
 SIMD_INLINE vfloat v_clamp(vfloat x, vfloat low, vfloat high) { return v_min(high, v_max(low, x)); }
+
+/* NaN if either is. */
+SIMD_INLINE vfloat v_maximum(vfloat a, vfloat b) { return v_select(a != a, a, v_max(a, b)); }
+SIMD_INLINE vfloat v_minimum(vfloat a, vfloat b) { return v_select(a != a, a, v_min(a, b)); }

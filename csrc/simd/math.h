@@ -1,0 +1,125 @@
+/* Transcendental functions over the vector layer. Each keeps NaN, takes the right limit at the infinities, gives zero
+ * for a denormal result and, unless it says otherwise, has a relative error below 1e-6.
+ * The coefficients are minimax fits of the relative error, lowest power first. */
+#pragma once
+#include <math.h>
+
+#include "simd/simd.h"
+
+SIMD_INLINE vfloat v_polynomial(vfloat x, const float *coefficients, int count) {
+  vfloat sum = v_splat(coefficients[count - 1]);
+  UNROLL for (int power = count - 2; power >= 0; power--) sum = v_fma(sum, x, v_splat(coefficients[power]));
+  return sum;
+}
+#define POLYNOMIAL(x, coefficients) v_polynomial(x, coefficients, sizeof(coefficients) / sizeof(float))
+
+/* x + sign * n ln 2 for a whole n. Unfused, ln 2 comes in two parts, the first so short that its product is exact. */
+SIMD_INLINE vfloat add_ln2_multiple(vfloat x, vfloat n, float sign) {
+#ifdef SIMD_FUSED
+  return v_fma(n, v_splat(sign * (float)M_LN2), x);
+#else
+  return v_fma(n, v_splat(sign * (float)(M_LN2 - 0x1.63p-1)), v_fma(n, v_splat(sign * 0x1.63p-1f), x));
+#endif
+}
+
+/* e^(sign * x) = power * e^(sign * rest), where |rest| <= ln 2 / 2. A sign is 1 or -1, and folds into the constants. */
+typedef struct {
+  vfloat power, rest;
+} ExpParts;
+
+/* For sign * x in [-88, 89]. The power of two is zero below -87.7 and infinite above 88.4. */
+SIMD_INLINE ExpParts exp_parts(vfloat x, float sign) {
+  /* Adding this rounds to a whole number and leaves it in the lowest bits, with the bias of an exponent field. */
+  const float rounder = 0x1.8p23f + 127;
+  vfloat rounded = v_fma(x, v_splat(sign * (float)M_LOG2E), v_splat(rounder));
+  return (ExpParts){(vfloat)((vuint)rounded << 23), add_ln2_multiple(x, rounded - rounder, -sign)};
+}
+
+SIMD_INLINE vfloat exp_of_rest(vfloat rest, float sign) {
+  const float fit[] = {1, sign * 0.9999997f, 0.49999148f, sign * 0.16667637f, 0.041898098f, sign * 0.008290283f};
+  return POLYNOMIAL(rest, fit);
+}
+
+/* e^-x for x in [-88, 88]. */
+SIMD_INLINE vfloat v_decay_bounded(vfloat x) {
+  ExpParts parts = exp_parts(x, -1);
+  return exp_of_rest(parts.rest, -1) * parts.power;
+}
+
+/* e^-x for x >= 0. */
+SIMD_INLINE vfloat v_decay(vfloat x) { return v_decay_bounded(v_min(v_splat(88), x)); }
+
+SIMD_INLINE vfloat v_exp(vfloat x) {
+  ExpParts parts = exp_parts(v_clamp(x, v_splat(-88), v_splat(89)), 1);
+  /* The largest finite results need 2^128, which is applied as 2^127 * 2. */
+  vint beyond = parts.power == INFINITY;
+  vfloat fraction = exp_of_rest(parts.rest, 1);
+  return (fraction + (vfloat)((vint)fraction & beyond)) * v_min(v_splat(0x1p127f), parts.power);
+}
+
+/* e^x - 1 for x in [-88, 88]. */
+SIMD_INLINE vfloat v_expm1_bounded(vfloat x) {
+  static const float fit[] = {1, 0.49999997f, 0.16666543f, 0.0416672f, 0.008366538f, 0.0013882518f};
+  ExpParts parts = exp_parts(x, 1);
+  return v_fma(POLYNOMIAL(parts.rest, fit), parts.rest * parts.power, parts.power - 1);
+}
+
+/* log(1 + x) for x in [-0.5, 1], as 2 atanh(x / (2 + x)). */
+SIMD_INLINE vfloat v_log1p_bounded(vfloat x) {
+  static const float fit[] = {1, 0.08333302f, 0.012506727f, 0.0021876416f, 0.00054710853f};
+  vfloat ratio = x / v_fma(x, v_splat(0.5f), v_splat(1));
+  return ratio * POLYNOMIAL(ratio * ratio, fit);
+}
+
+SIMD_INLINE vfloat v_log(vfloat x) {
+  /* x = fraction * 2^exponent, with the fraction within a factor of sqrt 2 of one. */
+  vint exponent = (vint)((vuint)x - (vuint)v_splat((float)M_SQRT1_2)) >> 23;
+  vfloat fraction = (vfloat)((vuint)x - ((vuint)exponent << 23));
+  vfloat ordinary = add_ln2_multiple(v_log1p_bounded(fraction - 1), v_from_int(exponent), 1);
+  vfloat not_positive = v_select(x == 0, v_splat(-INFINITY), v_splat(NAN));
+  return v_select(x > 0, v_select(x == INFINITY, x, ordinary), not_positive);
+}
+
+/* 1 + e^-x, which is infinite wherever its reciprocal would be denormal. */
+SIMD_INLINE vfloat sigmoid_denominator(vfloat x) {
+  ExpParts parts = exp_parts(v_clamp(x, v_splat(-89), v_splat(88)), -1);
+  return v_fma(exp_of_rest(parts.rest, -1), parts.power, v_splat(1));
+}
+
+SIMD_INLINE vfloat v_sigmoid(vfloat x) { return 1 / sigmoid_denominator(x); }
+
+/* As x * sigmoid(x): NaN at minus infinity, and zero soon after the sigmoid underflows. */
+SIMD_INLINE vfloat v_swish(vfloat x) { return x / sigmoid_denominator(x); }
+
+SIMD_INLINE vfloat v_tanh(vfloat x) {
+  vfloat size = v_min(v_splat(10), v_abs(x));
+  vfloat grown = v_expm1_bounded(size + size);
+  return (vfloat)((vint)(grown / (grown + 2)) | ((vint)x & INT32_MIN));
+}
+
+SIMD_INLINE vfloat v_erf(vfloat x) {
+  static const float above[] = {1.1283791f, 0.19040701f, 0.0527488f, 0.0037656417f, 0.00028488357f, 2.0500868e-06f};
+  static const float below[] = {1, 0.50207657f, 0.11410934f, 0.014969266f, 0.001162542f, 3.8091755e-05f};
+  /* The fit ends at 3.92 and then rises past one, so the second clamp saturates exactly. */
+  x = v_clamp(x, v_splat(-4.25f), v_splat(4.25f));
+  vfloat square = x * x;
+  return v_clamp(POLYNOMIAL(square, above) / POLYNOMIAL(square, below) * x, v_splat(-1), v_splat(1));
+}
+
+/* Rounding the square of x raises the relative error to 2e-6 beyond 4, and to 5e-6 beyond 8. */
+SIMD_INLINE vfloat v_erfc(vfloat x) {
+  /* erfc(x) e^(x^2) on [0, 9.3]. */
+  static const float above[] = {1, 1.2293924f, 0.72209436f, 0.22465822f, 0.03182698f};
+  static const float below[] = {1, 2.3577719f, 2.3825483f, 1.3076029f, 0.39822698f, 0.056411006f};
+  vfloat size = v_min(v_splat(9.3f), v_abs(x));
+  vfloat ratio = POLYNOMIAL(size, above) / POLYNOMIAL(size, below);
+  vfloat reflection = (vfloat)((x < 0) & (vint)v_splat(-2));
+  return v_abs(v_fma(v_decay_bounded(size * size), ratio, reflection));
+}
+
+SIMD_INLINE vfloat v_softplus(vfloat x) { return v_max(v_zero(), x) + v_log1p_bounded(v_decay(v_abs(x))); }
+
+/* above * x for positive x, otherwise below * (e^x - 1). */
+SIMD_INLINE vfloat v_scaled_elu(vfloat x, float above, float below) {
+  return v_select(x < 0, below * v_expm1_bounded(v_max(v_splat(-88), x)), above * x);
+}
