@@ -17,6 +17,9 @@ typedef struct {
 typedef struct {
   size_t batch, in_channels, out_channels, groups;
   WindowAxis depth, height, width;
+  /* Allows forms that take longer to pack, round a little worse, and let a NaN or an infinity in the input reach
+   * outputs up to three pixels beyond the windows that hold it. */
+  bool reused_filter;
 } ConvGeometry;
 
 /* Geometries with equal filter shapes, groups and layout numbers can share one packed filter. */

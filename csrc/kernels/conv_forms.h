@@ -1,0 +1,65 @@
+/* The ways to compute a convolution, among which conv.c chooses. */
+#pragma once
+#include "kernels/conv.h"
+#include "kernels/gemm_block.h"
+
+/* The three functions of conv.h that depend on the form. */
+typedef struct {
+  size_t (*packed_size)(const ConvGeometry *geometry);
+  void (*pack)(Compute *compute, const ConvGeometry *geometry, const float *filter, const float *scale,
+               const float *bias, float *packed);
+  bool (*run)(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
+              const Epilogue *epilogue, float *output);
+} ConvForm;
+
+/* Any convolution, as a matrix product. */
+extern const ConvForm conv_direct;
+
+/* Requires groups == in_channels. */
+extern const ConvForm conv_depthwise;
+
+/* Requires that winograd_tile_size is not zero. */
+extern const ConvForm conv_winograd;
+
+/* The side of the tiles of output for which Winograd's algorithm is fastest; zero if it does not apply or pay. */
+int winograd_tile_size(const ConvGeometry *geometry);
+
+static inline size_t filter_taps(const ConvGeometry *geometry) {
+  return saturating_mul(saturating_mul(geometry->depth.taps, geometry->height.taps), geometry->width.taps);
+}
+
+static inline size_t input_pixels(const ConvGeometry *geometry) {
+  return geometry->batch * geometry->depth.input * geometry->height.input * geometry->width.input;
+}
+
+/* The rows of pixels in all the planes of all the images. */
+static inline size_t output_lines(const ConvGeometry *geometry) {
+  return geometry->batch * geometry->depth.output * geometry->height.output;
+}
+
+typedef struct {
+  size_t image, z, y;
+} Line;
+
+static inline Line output_line(const ConvGeometry *geometry, size_t index) {
+  size_t plane = index / geometry->height.output;
+  return (Line){plane / geometry->depth.output, plane % geometry->depth.output, index % geometry->height.output};
+}
+
+/* Padding on either side gives a position of axis->input or more, since that before the input wraps around. */
+static inline size_t tap_position(const WindowAxis *axis, size_t output, size_t tap) {
+  return output * axis->stride + tap * axis->dilation - axis->padding;
+}
+
+/* The first pixel of the row of input under one row of the filter; SIZE_MAX if that is padding. */
+static inline size_t input_line_start(const ConvGeometry *geometry, Line line, size_t z_tap, size_t y_tap) {
+  size_t z = tap_position(&geometry->depth, line.z, z_tap), y = tap_position(&geometry->height, line.y, y_tap);
+  if (z >= geometry->depth.input || y >= geometry->height.input) return SIZE_MAX;
+  return ((line.image * geometry->depth.input + z) * geometry->height.input + y) * geometry->width.input;
+}
+
+/* The i < count for which first + i * step lies in [0, limit), where `first` may have wrapped around below zero. */
+static inline Span steps_inside(size_t first, size_t step, size_t count, size_t limit) {
+  size_t begin = (ptrdiff_t)first < 0 ? size_min(divide_up(-first, step), count) : 0, start = first + begin * step;
+  return (Span){begin, start < limit ? size_min(divide_up(limit - start, step), count - begin) : 0};
+}

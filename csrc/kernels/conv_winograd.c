@@ -1,0 +1,314 @@
+/* 3x3 convolution by Winograd's algorithm: a block of tiles is transformed, multiplied at each point by that point's
+ * matrix of weights, and transformed back. The packed filter is those matrices, in panels, and then the bias. */
+#include <string.h>
+
+#include "base/thread_pool.h"
+#include "kernels/conv_forms.h"
+#include "kernels/winograd_transforms.h"
+
+enum {
+  LEAST_CHANNELS = 16, /* A whole vector on every instruction set. */
+  /* Fetching a weight from beyond the second-level cache takes as long as multiplying it by this many rows per lane. */
+  FETCH_ROWS_PER_LANE = 2,
+  TRANSFORM_COST = 8, /* Of one channel at one point, in multiplications. */
+  /* Points of a block of tiles, and their products for a chunk of columns, that a thread holds at a time. */
+  BLOCK_FLOATS = 96 * 1024,
+  LEAST_BLOCK_TILES = 30,
+  MOST_BLOCK_TILES = 96,
+  CHUNK_COLS = 64,
+  /* With fewer tiles than this for each thread, the threads divide the weights instead, and share the points. */
+  LEAST_OWN_TILES = 24,
+  SHARED_TASKS_PER_THREAD = 4,
+};
+
+static size_t point_count(size_t size) { return (size + 2) * (size + 2); }
+
+static size_t tile_count(const ConvGeometry *geometry, size_t size) {
+  size_t planes = geometry->batch * geometry->depth.output;
+  return planes * divide_up(geometry->height.output, size) * divide_up(geometry->width.output, size);
+}
+
+static bool has_three_adjacent_taps(const WindowAxis *axis) {
+  return axis->taps == 3 && axis->stride == 1 && axis->dilation == 1;
+}
+
+/* In multiplications for each pair of an input and an output channel. */
+static double product_cost(size_t matrices, size_t rows) {
+  return (double)matrices * (double)size_max(rows, FETCH_ROWS_PER_LANE * strip_kernels()->lanes);
+}
+
+int winograd_tile_size(const ConvGeometry *geometry) {
+  if (!geometry->reused_filter || geometry->groups != 1 || geometry->depth.taps != 1) return 0;
+  if (!has_three_adjacent_taps(&geometry->height) || !has_three_adjacent_taps(&geometry->width)) return 0;
+  if (size_min(geometry->in_channels, geometry->out_channels) < LEAST_CHANNELS) return 0;
+  double transforms = TRANSFORM_COST * (1 / (double)geometry->in_channels + 1 / (double)geometry->out_channels);
+  double least_cost = product_cost(9, tile_count(geometry, 1));
+  int best = 0;
+  for (int size = 2; size <= 4; size += 2) {
+    size_t points = point_count(size), tiles = tile_count(geometry, size);
+    double cost = product_cost(points, tiles) + transforms * (double)(points * tiles);
+    if (cost < least_cost) {
+      least_cost = cost;
+      best = size;
+    }
+  }
+  return best;
+}
+
+/* What packing and running both derive from the geometry. */
+typedef struct {
+  const ConvGeometry *geometry;
+  const StripKernels *kernels;
+  const WinogradTransforms *transforms;
+  size_t size, points, matrix_floats;
+} Winograd;
+
+static Winograd describe(const ConvGeometry *geometry) {
+  const StripKernels *kernels = strip_kernels();
+  size_t size = (size_t)winograd_tile_size(geometry);
+  size_t matrix_floats = saturating_mul(geometry->in_channels, padded_cols(kernels, geometry->out_channels));
+  const WinogradTransforms *transforms = size == 2 ? &winograd_kernels()->two : &winograd_kernels()->four;
+  return (Winograd){geometry, kernels, transforms, size, point_count(size), matrix_floats};
+}
+
+static size_t winograd_packed_size(const ConvGeometry *geometry) {
+  Winograd form = describe(geometry);
+  size_t bias_floats = padded_cols(form.kernels, geometry->out_channels);
+  return saturating_mul(saturating_add(saturating_mul(form.points, form.matrix_floats), bias_floats), sizeof(float));
+}
+
+typedef struct {
+  Winograd form;
+  const float *filter, *scale;
+  float *packed;
+} FilterJob;
+
+/* An item is one row of one panel. */
+static void transform_filter(void *argument, size_t begin, size_t end, int thread) {
+  (void)thread;
+  const FilterJob *job = argument;
+  const Winograd *form = &job->form;
+  size_t depth = form->geometry->in_channels, cols = form->geometry->out_channels;
+  for (size_t panel = begin / depth; panel * depth < end; panel++) {
+    Span span = panel_span(form->kernels, cols, panel, panel + 1);
+    size_t width = padded_cols(form->kernels, span.count), first = panel * depth;
+    for (size_t k = size_max(begin, first) - first; k < size_min(end - first, depth); k++) {
+      form->transforms->filter(span.count, job->filter + k * cols + span.begin, depth * cols,
+                               job->scale ? job->scale + span.begin : NULL,
+                               job->packed + span.begin * depth + k * width, form->matrix_floats);
+    }
+  }
+}
+
+static void winograd_pack(Compute *compute, const ConvGeometry *geometry, const float *filter, const float *scale,
+                          const float *bias, float *packed) {
+  FilterJob job = {describe(geometry), filter, scale, packed};
+  size_t items = panel_count(job.form.kernels, geometry->out_channels) * geometry->in_channels;
+  parallel_for(compute->threads, items, job.form.points * job.form.kernels->panel_cols, transform_filter, &job);
+  pack_bias(geometry->out_channels, bias, packed + job.form.points * job.form.matrix_floats);
+}
+
+/* For each point, a matrix with a row for each tile. */
+typedef struct {
+  size_t row_stride, point_stride;
+} PointLayout;
+
+/* An odd number of cache lines between the points keeps them from competing for one set of the cache. */
+static PointLayout point_layout(size_t tiles, size_t channels) {
+  size_t row_stride = align_up(channels, LINE_FLOATS);
+  return (PointLayout){row_stride, (tiles * row_stride) | LINE_FLOATS};
+}
+
+typedef struct {
+  Winograd form;
+  const float *input, *packed, *zeros;
+  const Epilogue *epilogue;
+  float *output;
+  size_t tiles, tiles_down, tiles_across, blocks, chunks;
+  PointLayout inputs, products;
+  float *shared_inputs; /* Of all the tiles; NULL if each thread transforms its own. */
+  float *scratch;       /* For each thread: its products, then its inputs. */
+  size_t thread_floats;
+} WinogradJob;
+
+/* The first output of a tile. */
+typedef struct {
+  size_t plane, y, x;
+} Corner;
+
+static Corner tile_corner(const WinogradJob *job, size_t tile) {
+  size_t line = tile / job->tiles_across, size = job->form.size;
+  return (Corner){line / job->tiles_down, line % job->tiles_down * size, tile % job->tiles_across * size};
+}
+
+static void transform_inputs(const WinogradJob *job, Span tiles, float *points) {
+  const ConvGeometry *geometry = job->form.geometry;
+  size_t side = job->form.size + 2, channels = geometry->in_channels;
+  for (size_t tile = 0; tile < tiles.count; tile++) {
+    Corner corner = tile_corner(job, tiles.begin + tile);
+    Line line = {corner.plane / geometry->depth.output, corner.plane % geometry->depth.output, corner.y};
+    const float *pixels[WINOGRAD_MOST_POINTS];
+    for (size_t y = 0; y < side; y++) {
+      size_t start = input_line_start(geometry, line, 0, y);
+      for (size_t x = 0; x < side; x++) {
+        size_t position = corner.x + x - geometry->width.padding;
+        bool inside = start != SIZE_MAX && position < geometry->width.input;
+        pixels[y * side + x] = inside ? job->input + (start + position) * channels : job->zeros;
+      }
+    }
+    job->form.transforms->input(channels, pixels, points + tile * job->inputs.row_stride, job->inputs.point_stride);
+  }
+}
+
+static void multiply_points(const WinogradJob *job, size_t tiles, Span cols, const float *inputs, float *products) {
+  const Winograd *form = &job->form;
+  size_t depth = form->geometry->in_channels;
+  const float *first = job->packed + cols.begin * depth;
+  GemmBlock block = {
+      .rows = tiles,
+      .cols = padded_cols(form->kernels, cols.count),
+      .taps = 1,
+      .depth = depth,
+      .input = {.stride = job->inputs.row_stride},
+      .next_panels = first,
+      .epilogue = epilogue_none(),
+      .output_stride = job->products.row_stride,
+  };
+  for (size_t point = 0; point < form->points; point++) {
+    block.input.data = inputs + point * job->inputs.point_stride;
+    block.output = products + point * job->products.point_stride;
+    block.panels = block.next_panels;
+    block.next_panels = point + 1 < form->points ? block.panels + form->matrix_floats : first + block.cols * depth;
+    gemm_block_multiply(form->kernels, &block);
+  }
+}
+
+/* Calls the activation once for each line of output that neighbouring tiles have finished. */
+static void activate_tiles(const WinogradJob *job, const OutputTile *last, size_t width) {
+  float *start = last->output - (width - last->width) * last->pixel_stride;
+  for (size_t y = 0; y < last->height; y++) {
+    program_apply_in_place(job->epilogue->activation, width, last->channels, start + y * last->line_stride,
+                           last->pixel_stride);
+  }
+}
+
+static void transform_outputs(const WinogradJob *job, Span tiles, Span cols, const float *products) {
+  const Winograd *form = &job->form;
+  size_t height = form->geometry->height.output, width = form->geometry->width.output;
+  size_t channels = form->geometry->out_channels;
+  OutputTile target = {
+      .channels = cols.count,
+      .bias = job->packed + form->points * form->matrix_floats + cols.begin,
+      .low = job->epilogue->low,
+      .high = job->epilogue->high,
+      .line_stride = width * channels,
+      .pixel_stride = channels,
+  };
+  for (size_t tile = 0, finished_width = 0; tile < tiles.count; tile++) {
+    Corner corner = tile_corner(job, tiles.begin + tile);
+    size_t offset = ((corner.plane * height + corner.y) * width + corner.x) * channels + cols.begin;
+    target.height = size_min(form->size, height - corner.y);
+    target.width = size_min(form->size, width - corner.x);
+    target.residual = epilogue_from(*job->epilogue, offset).residual;
+    target.output = job->output + offset;
+    form->transforms->output(products + tile * job->products.row_stride, job->products.point_stride, &target);
+    finished_width += target.width;
+    if (job->epilogue->activation && (tile + 1 == tiles.count || corner.x + target.width == width)) {
+      activate_tiles(job, &target, finished_width);
+      finished_width = 0;
+    }
+  }
+}
+
+static void finish_chunk(const WinogradJob *job, Span tiles, size_t chunk, const float *inputs, float *products) {
+  Span cols = column_part(job->form.kernels, job->form.geometry->out_channels, job->chunks, chunk);
+  multiply_points(job, tiles.count, cols, inputs, products);
+  transform_outputs(job, tiles, cols, products);
+}
+
+static void run_own_blocks(void *argument, size_t begin, size_t end, int thread) {
+  const WinogradJob *job = argument;
+  float *products = job->scratch + (size_t)thread * job->thread_floats;
+  float *inputs = products + job->form.points * job->products.point_stride;
+  for (size_t block = begin; block < end; block++) {
+    Span tiles = row_part(job->tiles, TILE_ROWS, job->blocks, block);
+    transform_inputs(job, tiles, inputs);
+    for (size_t chunk = 0; chunk < job->chunks; chunk++) finish_chunk(job, tiles, chunk, inputs, products);
+  }
+}
+
+static void transform_shared_inputs(void *argument, size_t begin, size_t end, int thread) {
+  (void)thread;
+  const WinogradJob *job = argument;
+  transform_inputs(job, (Span){begin, end - begin}, job->shared_inputs + begin * job->inputs.row_stride);
+}
+
+static void run_shared_chunks(void *argument, size_t begin, size_t end, int thread) {
+  const WinogradJob *job = argument;
+  for (size_t task = begin; task < end; task++) {
+    Span tiles = row_part(job->tiles, TILE_ROWS, job->blocks, task % job->blocks);
+    finish_chunk(job, tiles, task / job->blocks, job->shared_inputs + tiles.begin * job->inputs.row_stride,
+                 job->scratch + (size_t)thread * job->thread_floats);
+  }
+}
+
+static void divide_work(WinogradJob *job, size_t threads, bool shares_inputs) {
+  const Winograd *form = &job->form;
+  size_t cols = form->geometry->out_channels, panels = panel_count(form->kernels, cols);
+  size_t block_tiles = BLOCK_FLOATS / (form->points * (form->geometry->in_channels + size_min(cols, CHUNK_COLS)));
+  job->blocks = divide_up(job->tiles, size_min(size_max(block_tiles, LEAST_BLOCK_TILES), MOST_BLOCK_TILES));
+  job->chunks = divide_up(panels * form->kernels->panel_cols, CHUNK_COLS);
+  if (shares_inputs) {
+    job->chunks = size_min(size_max(job->chunks, divide_up(threads * SHARED_TASKS_PER_THREAD, job->blocks)), panels);
+    job->blocks = size_max(job->blocks, divide_up(threads, job->chunks));
+  } else {
+    job->blocks = align_up(job->blocks, threads);
+  }
+  job->blocks = size_min(job->blocks, size_max(job->tiles / TILE_ROWS, 1));
+}
+
+static bool reserve_scratch(Compute *compute, WinogradJob *job, bool shares_inputs) {
+  const Winograd *form = &job->form;
+  size_t most_tiles = size_min(job->tiles / job->blocks + TILE_ROWS, job->tiles);
+  size_t cols = padded_cols(form->kernels, form->geometry->out_channels);
+  size_t most_panels = divide_up(panel_count(form->kernels, cols), job->chunks);
+  job->products =
+      point_layout(most_tiles, size_min(most_panels * form->kernels->panel_cols + form->kernels->lanes, cols));
+  job->inputs = point_layout(shares_inputs ? job->tiles : most_tiles, form->geometry->in_channels);
+  size_t input_floats = form->points * job->inputs.point_stride, zero_floats = job->inputs.row_stride;
+  job->thread_floats = form->points * job->products.point_stride + (shares_inputs ? 0 : input_floats);
+  size_t common_floats = zero_floats + (shares_inputs ? input_floats : 0);
+  float *scratch =
+      compute_scratch(compute, (common_floats + (size_t)compute->threads * job->thread_floats) * sizeof(float));
+  if (!scratch) return false;
+  job->zeros = memset(scratch, 0, zero_floats * sizeof(float));
+  job->shared_inputs = shares_inputs ? scratch + zero_floats : NULL;
+  job->scratch = scratch + common_floats;
+  return true;
+}
+
+static bool winograd_run(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
+                         const Epilogue *epilogue, float *output) {
+  WinogradJob job = {describe(geometry), .input = input, .packed = packed, .epilogue = epilogue, .output = output};
+  job.tiles = tile_count(geometry, job.form.size);
+  job.tiles_down = divide_up(geometry->height.output, job.form.size);
+  job.tiles_across = divide_up(geometry->width.output, job.form.size);
+  size_t threads = (size_t)compute->threads;
+  bool shares_inputs = threads > 1 && job.tiles < threads * LEAST_OWN_TILES;
+  divide_work(&job, threads, shares_inputs);
+  if (!reserve_scratch(compute, &job, shares_inputs)) return false;
+
+  size_t multiplies_per_cycle = 2 * job.form.kernels->lanes;
+  size_t cost = job.tiles * job.form.points * job.form.matrix_floats / multiplies_per_cycle;
+  if (shares_inputs) {
+    size_t tile_cost = job.form.points * geometry->in_channels * TRANSFORM_COST / multiplies_per_cycle;
+    size_t tasks = job.blocks * job.chunks;
+    parallel_for(compute->threads, job.tiles, tile_cost, transform_shared_inputs, &job);
+    parallel_for(compute->threads, tasks, cost / tasks, run_shared_chunks, &job);
+  } else {
+    parallel_for(compute->threads, job.blocks, cost / job.blocks, run_own_blocks, &job);
+  }
+  return true;
+}
+
+const ConvForm conv_winograd = {winograd_packed_size, winograd_pack, winograd_run};

@@ -1,0 +1,206 @@
+#include "kernels/conv.h"
+#include "products.h"
+
+static const double TOLERANCE = 2e-6, WINOGRAD_TOLERANCE = 1e-5;
+static const WindowAxis FLAT = {1, 1, 1, 1, 1, 0};
+
+/* As TensorFlow's SAME padding. */
+static WindowAxis same(size_t input, size_t taps, size_t stride) {
+  size_t output = divide_up(input, stride), reach = (output - 1) * stride + taps;
+  return (WindowAxis){input, output, taps, stride, 1, reach > input ? (reach - input) / 2 : 0};
+}
+
+/* Often with windows that lie wholly in the padding, on either side, or that never reach the end of the input. */
+static WindowAxis padded_at_random(size_t input, size_t taps, size_t stride, size_t dilation) {
+  size_t padding = random_between(0, (taps - 1) * dilation + 2);
+  return (WindowAxis){input, random_between(1, (input + padding) / stride + 3), taps, stride, dilation, padding};
+}
+
+static WindowAxis random_axis(size_t most_input, size_t most_taps) {
+  size_t input = random_between(1, most_input), taps = random_between(1, most_taps), stride = random_between(1, 3);
+  return padded_at_random(input, taps, stride, coin() ? 1 : random_between(2, 4));
+}
+
+static ConvGeometry planar(size_t in_channels, size_t out_channels, size_t groups, WindowAxis height,
+                           WindowAxis width) {
+  return (ConvGeometry){1, in_channels, out_channels, groups, FLAT, height, width, false};
+}
+
+/* Negative in the padding. */
+static long position(const WindowAxis *axis, size_t output, size_t tap) {
+  long index = (long)(output * axis->stride + tap * axis->dilation) - (long)axis->padding;
+  return index < (long)axis->input ? index : -1;
+}
+
+__attribute__((no_sanitize("address", "undefined"))) static void add_tap(const ConvGeometry *g, const float *pixel,
+                                                                         const float *weights, double *sums) {
+  size_t group_inputs = g->in_channels / g->groups, group_outputs = g->out_channels / g->groups;
+  for (size_t out = 0; out < g->out_channels; out++) {
+    const float *group = pixel + out / group_outputs * group_inputs;
+    double sum = 0;
+    for (size_t in = 0; in < group_inputs; in++) sum += (double)group[in] * weights[in * g->out_channels + out];
+    sums[out] += sum;
+  }
+}
+
+static double *convolve_exactly(const ConvGeometry *g, const float *input, const float *filter, size_t pixels) {
+  const WindowAxis *d = &g->depth, *h = &g->height, *w = &g->width;
+  double *sums = calloc(pixels * g->out_channels, sizeof(double));
+  for (size_t pixel = 0; pixel < pixels; pixel++) {
+    size_t line = pixel / w->output, plane = line / h->output, image = plane / d->output;
+    for (size_t tap = 0; tap < d->taps * h->taps * w->taps; tap++) {
+      long z = position(d, plane % d->output, tap / w->taps / h->taps);
+      long y = position(h, line % h->output, tap / w->taps % h->taps),
+           x = position(w, pixel % w->output, tap % w->taps);
+      if (z < 0 || y < 0 || x < 0) continue;
+      add_tap(g, input + (((image * d->input + z) * h->input + y) * w->input + x) * g->in_channels,
+              filter + tap * g->in_channels / g->groups * g->out_channels, sums + pixel * g->out_channels);
+    }
+  }
+  return sums;
+}
+
+static void print_geometry(const ConvGeometry *g) {
+  fprintf(stderr, "batch %zu, channels %zu to %zu in %zu groups\n", g->batch, g->in_channels, g->out_channels,
+          g->groups);
+  const WindowAxis axes[] = {g->depth, g->height, g->width};
+  for (const WindowAxis *a = axes; a < axes + COUNT(axes); a++) {
+    fprintf(stderr, "%zu to %zu, taps %zu, stride %zu, dilation %zu, padding %zu\n", a->input, a->output, a->taps,
+            a->stride, a->dilation, a->padding);
+  }
+}
+
+/* The filter is packed for `packed_for`, which must have the same layout. */
+static void check_with_packing(ConvGeometry g, ConvGeometry packed_for) {
+  size_t inputs = g.batch * g.depth.input * g.height.input * g.width.input * g.in_channels;
+  size_t pixels = g.batch * g.depth.output * g.height.output * g.width.output, outputs = pixels * g.out_channels;
+  size_t weights = g.depth.taps * g.height.taps * g.width.taps * g.in_channels / g.groups * g.out_channels;
+  float *input = guarded_floats(inputs), *filter = guarded_floats(weights), *again = guarded_floats(outputs);
+  if (!g.reused_filter && pixels > 20 && coin()) input[random_between(0, inputs - 1)] = NAN;
+  Layer layer = random_layer(g.out_channels, outputs);
+  Compute compute = random_compute();
+  float *packed = packing_space(conv_packed_size(&packed_for));
+  conv_pack(&compute, &packed_for, filter, layer.scale, layer.bias, packed);
+
+  CHECK(conv_f32(&compute, &g, input, packed, &layer.epilogue, layer.output));
+  CHECK(conv_f32(&compute, &g, input, packed, &layer.epilogue, again));
+
+  double *sums = convolve_exactly(&g, input, filter, pixels), error = layer_error(&layer, sums);
+  bool accurate = error < (g.reused_filter ? WINOGRAD_TOLERANCE : TOLERANCE);
+  if (!accurate) print_geometry(&g);
+  CHECK(accurate, "layout %d on %d threads: %g", conv_layout(&g), compute.threads, error);
+  CHECK(memcmp(layer.output, again, outputs * sizeof(float)) == 0);
+  free(sums);
+  memory_free(packed);
+  compute_free(&compute);
+  layer_free(&layer);
+  guarded_free(again, outputs);
+  guarded_free(input, inputs);
+  guarded_free(filter, weights);
+}
+
+static void check(ConvGeometry geometry) { check_with_packing(geometry, geometry); }
+
+static void test_usual_layers(void) {
+  check(planar(3, 32, 1, same(45, 3, 2), same(64, 3, 2)));
+  check(planar(3, 64, 1, same(30, 7, 2), same(33, 7, 2)));
+  check(planar(1, 8, 1, same(28, 5, 1), same(28, 5, 1)));
+  check(planar(40, 72, 1, same(14, 1, 1), same(14, 1, 1)));
+  check(planar(130, 200, 1, same(14, 1, 2), same(13, 1, 2)));
+  check(planar(64, 80, 1, same(11, 3, 1), same(12, 3, 1)));
+  check(planar(300, 40, 1, same(7, 3, 2), same(7, 3, 1)));
+  check(planar(64, 192, 2, same(9, 3, 1), same(9, 3, 1)));
+  check(planar(3, 60, 3, same(9, 3, 1), same(9, 3, 1)));
+  check(planar(2, 5, 1, FLAT, same(900, 200, 3)));
+}
+
+static void test_any_window_with_any_groups(void) {
+  for (int i = 0; i < 300; i++) {
+    size_t groups = coin() ? 1 : random_between(2, 4);
+    size_t in_channels = groups * random_between(1, i % 4 ? 5 : 30), out_channels = groups * random_between(1, 20);
+    ConvGeometry geometry = planar(in_channels, out_channels, groups, random_axis(5, 3), random_axis(12, 5));
+    geometry.batch = random_between(1, 2);
+    if (i % 5 == 0) geometry.depth = random_axis(3, 2);
+    check(geometry);
+  }
+}
+
+static void test_depthwise_lines_of_every_length(void) {
+  for (size_t taps = 3; taps <= 7; taps += 2) {
+    for (size_t stride = 1; stride <= 2; stride++) {
+      for (size_t width = 1; width <= 19 * stride; width++) {
+        size_t channels = random_between(16, 40);
+        check(planar(channels, channels, channels, same(3, taps, stride), same(width, taps, stride)));
+        check(planar(channels, channels, channels, random_axis(3, 2), padded_at_random(width, taps, stride, 1)));
+      }
+    }
+  }
+  check(planar(144, 144, 144, same(9, 3, 1), same(70, 3, 1)));
+  check(planar(300, 300, 300, same(6, 5, 2), padded_at_random(70, 5, 2, 1)));
+}
+
+static void test_depthwise_with_any_window_and_multiplier(void) {
+  for (int i = 0; i < 300; i++) {
+    size_t channels = random_between(2, i % 2 ? 8 : 36), multiplier = i % 3 ? 1 : random_between(2, 4);
+    ConvGeometry geometry = planar(channels, channels * multiplier, channels, random_axis(4, 3), random_axis(30, 8));
+    geometry.batch = random_between(1, 2);
+    if (i % 7 == 0) geometry.depth = random_axis(3, 2);
+    check(geometry);
+  }
+  check(planar(20, 40, 20, FLAT, same(2000, 9, 1)));
+}
+
+static ConvGeometry reused_3x3(size_t in_channels, size_t out_channels, size_t height, size_t width) {
+  ConvGeometry geometry = planar(in_channels, out_channels, 1, same(height, 3, 1), same(width, 3, 1));
+  geometry.reused_filter = true;
+  return geometry;
+}
+
+static void test_winograd_with_both_sizes_of_tile(void) {
+  ConvGeometry large = reused_3x3(16, 20, 61, 70), one_off = large;
+  one_off.reused_filter = false;
+  CHECK(conv_layout(&large) != conv_layout(&one_off));
+  check(large);
+  check(reused_3x3(280, 17, 14, 14));
+  check(reused_3x3(32, 150, 21, 19));
+  unsigned layouts = 0;
+  for (int i = 0; i < 40; i++) {
+    ConvGeometry geometry = reused_3x3(random_between(16, 40), random_between(16, i % 4 ? 40 : 100), 1, 1);
+    geometry.height = padded_at_random(random_between(2, 16), 3, 1, 1);
+    geometry.width = padded_at_random(random_between(2, 24), 3, 1, 1);
+    geometry.batch = random_between(1, 2);
+    if (i % 8 == 0) geometry.depth = random_axis(2, 1);
+    layouts |= 1u << conv_layout(&geometry);
+    check(geometry);
+  }
+  CHECK(__builtin_popcount(layouts & ~(1u << conv_layout(&one_off))) == 2, "layouts %x", layouts);
+}
+
+static void test_equal_layouts_share_a_packed_filter(void) {
+  const ConvGeometry pairs[][2] = {
+      {planar(3, 20, 1, same(9, 3, 1), same(9, 3, 1)), planar(3, 20, 1, same(4, 3, 2), padded_at_random(7, 3, 1, 2))},
+      {planar(20, 20, 20, same(9, 3, 1), same(9, 3, 1)), planar(20, 20, 20, same(2, 3, 3), same(2, 3, 3))},
+      {reused_3x3(32, 32, 24, 24), reused_3x3(32, 32, 40, 60)},
+  };
+  for (size_t i = 0; i < COUNT(pairs); i++) {
+    CHECK(conv_layout(&pairs[i][0]) == conv_layout(&pairs[i][1]));
+    check_with_packing(pairs[i][0], pairs[i][1]);
+  }
+}
+
+static void test_packed_size_saturates(void) {
+  size_t huge = (size_t)1 << 33;
+  const ConvGeometry geometries[] = {planar(huge, huge, 1, FLAT, FLAT), reused_3x3(huge, huge, 50, 50),
+                                     planar(2, 2, 2, same(1, huge, 1), same(1, huge, 1))};
+  for (size_t i = 0; i < COUNT(geometries); i++) CHECK(conv_packed_size(&geometries[i]) == SIZE_MAX, "%zu", i);
+}
+
+int main(void) {
+  test_usual_layers();
+  test_any_window_with_any_groups();
+  test_depthwise_lines_of_every_length();
+  test_depthwise_with_any_window_and_multiplier();
+  test_winograd_with_both_sizes_of_tile();
+  test_equal_layouts_share_a_packed_filter();
+  test_packed_size_saturates();
+}
