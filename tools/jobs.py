@@ -9,7 +9,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,7 +30,6 @@ class Job:
     output: Path
     command: Sequence[str | Path]
     inputs: Sequence[Path] = ()
-    tool_version: str = ""
 
     @property
     def _stamp(self) -> Path:
@@ -38,8 +37,7 @@ class Job:
 
     @property
     def _recipe(self) -> str:
-        # pip builds in a new environment each time, so the interpreter's path must not count.
-        return shlex.join([self.tool_version, *(str(word) for word in self.command if word != sys.executable)])
+        return shlex.join(map(str, self.command))
 
     def _all_inputs(self) -> list[Path]:
         rule = Path(f"{self.output}.dep")
@@ -54,15 +52,20 @@ class Job:
         except FileNotFoundError:
             return False
 
+    def execute(self) -> tuple[bool, str]:
+        """Whether it succeeded, and what it printed."""
+        done = subprocess.run(self.command, cwd=ROOT, capture_output=True, text=True, check=False)
+        return done.returncode == 0, done.stdout + done.stderr
+
     def run(self) -> str:
         """Return the command's output if it failed, else an empty string."""
         self.output.parent.mkdir(parents=True, exist_ok=True)
         self._stamp.unlink(missing_ok=True)
         self.output.unlink(missing_ok=True)
-        done = subprocess.run(self.command, cwd=ROOT, capture_output=True, text=True, check=False)
-        if done.returncode:
-            return f"could not build {self.output}:\n{done.stdout}{done.stderr}"
-        sys.stderr.write(done.stderr)
+        succeeded, messages = self.execute()
+        if not succeeded:
+            return f"could not build {self.output}:\n{messages}"
+        sys.stderr.write(messages)
         self._stamp.write_text(self._recipe)
         return ""
 
@@ -76,7 +79,7 @@ def run_jobs(jobs: Iterable[Job]) -> None:
     """Bring independent jobs up to date, and raise BuildError with every failure."""
     _modified.cache_clear()
     stale = [job for job in jobs if not job.is_current()]
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         if failures := [failure for failure in pool.map(Job.run, stale) if failure]:
             raise BuildError("\n".join(failures))
 

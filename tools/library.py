@@ -13,10 +13,9 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-import Cython
-
 from tools import signature_table
 from tools.jobs import ROOT, BuildError, Job, run_jobs, write_if_changed
+from tools.translation import translation
 
 BUILD = Path("build/native")
 RUNTIME = Path("tfc/_runtime")
@@ -27,7 +26,6 @@ C_FLAGS = [
     *("-std=gnu11", "-D_GNU_SOURCE=1", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"),
     *("-fno-math-errno", "-Wall", "-Wextra", "-Iinclude", "-Icsrc", f"-I{RUNTIME}"),
 ]
-CYTHON_DIRECTIVES = "language_level=3,cdivision=True,cpow=True,boundscheck=False,wraparound=False"
 CYTHON_C_FLAGS = [
     *("-isystem", sysconfig.get_path("include"), "-fwrapv", "-fno-strict-aliasing", "-DCYTHON_CCOMPLEX=1"),
     # With its initialiser static, all of a module's Python is dead code that the compiler drops unoptimised.
@@ -61,7 +59,7 @@ class Variant:
     def compile(self, source: Path, flags: list[str], tag: str = "") -> Job:
         output = self.folder / f"{source}{tag}.o"
         command = [*self.compiler, *C_FLAGS, *flags, "-MMD", "-MF", f"{output}.dep", "-c", str(source), "-o", output]
-        return Job(ROOT / output, command)
+        return Job(ROOT / output, command, [ROOT / source])
 
 
 RELEASE = Variant("release", ("-O2", "-ftree-vectorize", "-DNDEBUG"))
@@ -88,13 +86,6 @@ def build_primitives(variant: Variant) -> list[Path]:
     return [job.output for job in jobs]
 
 
-def _translate(module: Path) -> Job:
-    output, name = BUILD / "cython" / module.with_suffix(".c"), ".".join(module.with_suffix("").parts)
-    options = ["-I.", "--depfile", "--warning-errors", "-X", CYTHON_DIRECTIVES, "--module-name", name]
-    command: list[str | Path] = [sys.executable, "-m", "cython", *options, module, "-o", output]
-    return Job(ROOT / output, command, [ROOT / module], Cython.__version__)
-
-
 def _render_op_families(modules: list[Path]) -> str:
     """C that calls every `define_*_ops` function of the runtime, so that no list of them is kept by hand."""
     text = "\n".join((ROOT / module).read_text() for module in modules)
@@ -107,7 +98,7 @@ def _render_op_families(modules: list[Path]) -> str:
 def build_runtime(variant: Variant) -> list[Path]:
     """Translate and compile tfc/_runtime/ with the sources generated for it, and return the objects."""
     modules = sources(RUNTIME, "*.pyx")
-    translations = [_translate(module) for module in modules]
+    translations = [translation(module, BUILD / "cython" / module.with_suffix(".c")) for module in modules]
     run_jobs(translations)
     generated = {
         "signature_table.c": signature_table.render_c(ROOT / RUNTIME / "ops/signatures.jsonl"),

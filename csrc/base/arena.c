@@ -13,6 +13,7 @@ static char *add_block(Arena *arena, size_t size) {
   if (!block) return NULL;
   block->next = arena->blocks;
   arena->blocks = block;
+  arena->size += size;
   return (char *)(block + 1);
 }
 
@@ -51,6 +52,7 @@ void arena_adopt(Arena *arena, Arena *source) {
   while (*end) end = &(*end)->next;
   *end = arena->blocks;
   arena->blocks = source->blocks;
+  arena->size += source->size;
   *source = arena_empty();
 }
 

@@ -9,7 +9,7 @@ typedef struct ArenaBlock ArenaBlock;
 typedef struct {
   ArenaBlock *blocks;
   char *next;
-  size_t available, next_block_size;
+  size_t available, next_block_size, size;
 } Arena;
 
 static inline Arena arena_empty(void) { return (Arena){0}; }
@@ -22,5 +22,8 @@ char *arena_copy(Arena *arena, Slice bytes);
 
 /* Hands everything in `source` over to `arena`, leaving `source` empty. Cannot fail. */
 void arena_adopt(Arena *arena, Arena *source);
+
+/* The bytes that it holds. */
+static inline size_t arena_size(const Arena *arena) { return arena->size; }
 
 void arena_free(Arena *arena);

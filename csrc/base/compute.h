@@ -10,6 +10,8 @@ typedef struct {
   size_t scratch_size;
 } Compute;
 
+static inline Compute compute_make(int threads) { return (Compute){.threads = threads}; }
+
 /* Uninitialised, aligned memory that is valid until the next call, kernels' own calls included. It is kept between
  * runs, so a warm run allocates nothing. NULL on failure. */
 static inline void *compute_scratch(Compute *compute, size_t size) {

@@ -1,0 +1,34 @@
+# Resource variables. A value is replaced whole, so whoever has read one holds a snapshot.
+
+from libc.stdint cimport int64_t
+
+from tfc._runtime.core.base cimport Mutex, Slice
+from tfc._runtime.core.objects cimport Object
+from tfc._runtime.core.public_types cimport TF_DataType
+from tfc._runtime.core.status cimport Status
+from tfc._runtime.core.tensor cimport Tensor
+
+
+cdef struct Variable:
+    Object header
+    char* name
+    Mutex lock
+    Tensor value  # Without data until it is assigned.
+    int64_t version  # Changes with every assignment; no two values in the process ever share one.
+    int64_t stale_plans  # How many plans were thrown away because they had taken the value for a constant.
+
+# A ResourceFactory.
+cdef extern void* variable_new(Slice name, Status* status) noexcept nogil
+
+# The variable that a resource tensor refers to, or NULL with TF_INVALID_ARGUMENT.
+cdef extern Variable* variable_of(const Tensor* handle, Status* status) noexcept nogil
+
+# Shares the value and returns its version. Returns 0, with a value that has no data, before the first assignment.
+cdef extern int64_t variable_snapshot(Variable* variable, Tensor* value) noexcept nogil
+
+# As a snapshot, but fails unless there is a value of this dtype.
+cdef extern bint variable_read(Variable* variable, TF_DataType dtype, Tensor* value, Status* status) noexcept nogil
+
+# Fails if the dtype would change, or the shape while `keep_shape` is set.
+cdef extern bint variable_assign(Variable* variable, const Tensor* value, bint keep_shape,
+                                 Status* status) noexcept nogil

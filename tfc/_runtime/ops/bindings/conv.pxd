@@ -1,0 +1,27 @@
+from tfc._runtime.core.base cimport Compute
+from tfc._runtime.ops.bindings.gemm cimport Epilogue
+
+
+cdef extern from "kernels/conv.h" nogil:
+    ctypedef struct WindowAxis:
+        size_t input
+        size_t output
+        size_t taps
+        size_t stride
+        size_t dilation
+        size_t padding
+    ctypedef struct ConvGeometry:
+        size_t batch
+        size_t in_channels
+        size_t out_channels
+        size_t groups
+        WindowAxis depth
+        WindowAxis height
+        WindowAxis width
+        bint reused_filter
+    int conv_layout(const ConvGeometry* geometry)
+    size_t conv_packed_size(const ConvGeometry* geometry)
+    void conv_pack(Compute* compute, const ConvGeometry* geometry, const float* filter, const float* scale,
+                   const float* bias, float* packed)
+    bint conv_f32(Compute* compute, const ConvGeometry* geometry, const float* input, const float* packed,
+                  const Epilogue* epilogue, float* output)

@@ -1,0 +1,41 @@
+# Checking a node against its op's signature. Failures are TF_INVALID_ARGUMENT.
+
+from tfc._runtime.core.attribute cimport AttrMap
+from tfc._runtime.core.base cimport Arena, Slice
+from tfc._runtime.core.public_types cimport TF_DataType
+from tfc._runtime.core.status cimport Status
+from tfc._runtime.core.tensor cimport Tensor
+from tfc._runtime.formats.op_def cimport ArgDef, ArgDefs, OpDef
+from tfc._runtime.ops.kernel cimport Kernel
+from tfc._runtime.ops.registry cimport OpType
+
+
+# Gives the declared attributes in the signature's order, validated and with defaults filled in, followed by the
+# undeclared ones. The rest of this module takes attributes in that form.
+cdef extern bint signature_complete_attrs(const OpDef* op, AttrMap given, AttrMap* complete, Arena* arena,
+                                          Status* status) noexcept nogil
+
+cdef inline AttrMap declared_attrs(const OpDef* op, AttrMap complete) noexcept nogil:
+    return AttrMap(items=complete.items, count=op.attr_count)
+
+# The number of tensors in one argument, and the type of one of them.
+cdef extern int arg_length(const ArgDef* arg, AttrMap attrs) noexcept nogil
+cdef extern TF_DataType arg_dtype(const ArgDef* arg, AttrMap attrs, int index) noexcept nogil
+
+# The position of the named argument's first tensor among all, and its length. False if there is no such argument.
+cdef extern bint args_find(ArgDefs args, AttrMap attrs, Slice name, int* start, int* length) noexcept nogil
+
+# The number of tensors in all the arguments.
+cdef extern int args_length(ArgDefs args, AttrMap attrs) noexcept nogil
+
+# Fills in the types of that many tensors, as tensors without data or shape.
+cdef extern void args_describe(ArgDefs args, AttrMap attrs, Tensor* tensors) noexcept nogil
+
+# Checks the number and the dtypes of the tensors.
+cdef extern bint args_check(ArgDefs args, AttrMap attrs, Tensor** tensors, int count, Status* status) noexcept nogil
+
+# The dtype that Kernel.types constrains; 0 if the op has none.
+cdef extern TF_DataType signature_main_dtype(const OpDef* op, AttrMap attrs) noexcept nogil
+
+# The op's kernel, if it has one for these attributes.
+cdef extern const Kernel* kernel_for(const OpType* type, AttrMap attrs) noexcept nogil

@@ -1,0 +1,174 @@
+from libc.stdint cimport int64_t
+
+from tfc._runtime.core.attribute cimport Attr, AttrMap, attr_type_name, attrs_find
+from tfc._runtime.core.base cimport Arena, Slice, slice_equal, slice_is, slice_width
+from tfc._runtime.core.dtype cimport dtype_in, dtype_name, dtype_size
+from tfc._runtime.core.public_types cimport (
+    TF_ATTR_INT, TF_ATTR_PLACEHOLDER, TF_ATTR_STRING, TF_ATTR_TYPE, TF_INVALID_ARGUMENT, TF_DataType,
+)
+from tfc._runtime.core.status cimport Status, arena_new, status_fail, status_prefix
+from tfc._runtime.core.tensor cimport Tensor, tensor_of_type
+from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDef, ArgDefs, AttrDef, OpDef, op_def_find_attr
+from tfc._runtime.ops.kernel cimport Kernel
+from tfc._runtime.ops.registry cimport OpType
+
+
+cdef enum:
+    MAX_TENSORS = 1 << 20  # Among one node's inputs, or its outputs.
+
+
+cdef bint is_allowed(const Attr* allowed, const Attr* attr, int index) noexcept nogil:
+    cdef int i
+    if allowed.count == 0 or allowed.type != attr.type or attr.type not in (TF_ATTR_TYPE, TF_ATTR_STRING):
+        return True
+    for i in range(allowed.count):
+        if attr.type == TF_ATTR_TYPE and allowed.values.ints[i] == attr.values.ints[index]:
+            return True
+        if attr.type == TF_ATTR_STRING and slice_equal(allowed.values.strings[i], attr.values.strings[index]):
+            return True
+    return False
+
+
+cdef bint check_values(const AttrDef* declared, const Attr* attr, Status* status) noexcept nogil:
+    cdef int i
+    for i in range(attr.count):
+        if attr.type == TF_ATTR_TYPE and dtype_size(<TF_DataType>attr.values.ints[i]) == 0:
+            return status_fail(status, TF_INVALID_ARGUMENT, "%ld is not a dtype", attr.values.ints[i])
+        if is_allowed(&declared.allowed, attr, i):
+            continue
+        if attr.type == TF_ATTR_TYPE:
+            return status_fail(status, TF_INVALID_ARGUMENT, "the op does not take %s",
+                               dtype_name(<TF_DataType>attr.values.ints[i]))
+        return status_fail(status, TF_INVALID_ARGUMENT, "the op does not take \"%.*s\"",
+                           slice_width(attr.values.strings[i]), attr.values.strings[i].data)
+    return True
+
+
+cdef bint complete_attr(const AttrDef* declared, const Attr* given, Attr* attr, Status* status) noexcept nogil:
+    if given == NULL and not declared.has_default:
+        return status_fail(status, TF_INVALID_ARGUMENT, "it is not set, and has no default")
+    attr[0] = declared.default if given == NULL else given[0]
+    if attr.type == TF_ATTR_PLACEHOLDER:
+        return status_fail(status, TF_INVALID_ARGUMENT, "it is a placeholder, with nothing to stand for")
+    if declared.is_list and attr.count == 0:  # An empty list is serialized without its type.
+        attr.type = declared.type
+        attr.is_list = True
+    if not attr.is_list and attr.count == 0:
+        return status_fail(status, TF_INVALID_ARGUMENT, "it has no value")
+    if attr.type != declared.type or attr.is_list != declared.is_list:
+        return status_fail(status, TF_INVALID_ARGUMENT, "it must be of type %s, not %s",
+                           attr_type_name(declared.type, declared.is_list), attr_type_name(attr.type, attr.is_list))
+    if attr.is_list and attr.count < declared.minimum:
+        return status_fail(status, TF_INVALID_ARGUMENT, "it needs at least %ld values, but has %d", declared.minimum,
+                           attr.count)
+    if not attr.is_list and attr.type == TF_ATTR_INT and attr.values.ints[0] < declared.minimum:
+        return status_fail(status, TF_INVALID_ARGUMENT, "it must be at least %ld, but is %ld", declared.minimum,
+                           attr.values.ints[0])
+    return check_values(declared, attr, status)
+
+
+cdef bint check_lengths(ArgDefs args, AttrMap attrs, Status* status) noexcept nogil:
+    cdef int64_t length, total = 0
+    cdef int i
+    for i in range(args.count):
+        if args.items[i].number_attr == NO_ATTR:
+            length = arg_length(&args.items[i], attrs)
+        else:
+            length = attrs.items[args.items[i].number_attr].values.ints[0]
+        if not 0 <= length <= MAX_TENSORS - total:
+            return status_fail(status, TF_INVALID_ARGUMENT, "'%.*s' cannot have %ld tensors; a node may have %d",
+                               slice_width(args.items[i].name), args.items[i].name.data, length, MAX_TENSORS)
+        total += length
+    return True
+
+
+cdef bint signature_complete_attrs(const OpDef* op, AttrMap given, AttrMap* complete, Arena* arena,
+                                   Status* status) noexcept nogil:
+    cdef Attr* attrs = <Attr*>arena_new(arena, <size_t>op.attr_count + given.count, sizeof(Attr), status)
+    cdef int i, count = op.attr_count
+    cdef Slice name
+    if attrs == NULL:
+        return False
+    for i in range(op.attr_count):
+        name = op.attrs[i].name
+        if not complete_attr(&op.attrs[i], attrs_find(given, name), &attrs[i], status):
+            return status_prefix(status, "attribute '%.*s'", slice_width(name), name.data)
+    for i in range(given.count):
+        name = given.items[i].name
+        if op_def_find_attr(op, name) == NO_ATTR and attrs_find(given, name) == &given.items[i]:
+            attrs[count] = given.items[i]
+            count += 1
+    complete[0] = AttrMap(items=attrs, count=count)
+    return check_lengths(op.inputs, complete[0], status) and check_lengths(op.outputs, complete[0], status)
+
+
+cdef int arg_length(const ArgDef* arg, AttrMap attrs) noexcept nogil:
+    if arg.number_attr != NO_ATTR:
+        return <int>attrs.items[arg.number_attr].values.ints[0]
+    return 1 if arg.type_list_attr == NO_ATTR else attrs.items[arg.type_list_attr].count
+
+
+cdef TF_DataType arg_dtype(const ArgDef* arg, AttrMap attrs, int index) noexcept nogil:
+    if arg.type_list_attr != NO_ATTR and arg.number_attr == NO_ATTR:
+        return <TF_DataType>attrs.items[arg.type_list_attr].values.ints[index]
+    return arg.dtype if arg.type_attr == NO_ATTR else <TF_DataType>attrs.items[arg.type_attr].values.ints[0]
+
+
+cdef bint args_find(ArgDefs args, AttrMap attrs, Slice name, int* start, int* length) noexcept nogil:
+    cdef int i
+    start[0] = 0
+    for i in range(args.count):
+        length[0] = arg_length(&args.items[i], attrs)
+        if slice_equal(args.items[i].name, name):
+            return True
+        start[0] += length[0]
+    return False
+
+
+cdef int args_length(ArgDefs args, AttrMap attrs) noexcept nogil:
+    cdef int i, total = 0
+    for i in range(args.count):
+        total += arg_length(&args.items[i], attrs)
+    return total
+
+
+cdef void args_describe(ArgDefs args, AttrMap attrs, Tensor* tensors) noexcept nogil:
+    cdef int i, index
+    for i in range(args.count):
+        for index in range(arg_length(&args.items[i], attrs)):
+            tensors[0] = tensor_of_type(arg_dtype(&args.items[i], attrs, index), NULL)
+            tensors += 1
+
+
+cdef bint args_check(ArgDefs args, AttrMap attrs, Tensor** tensors, int count, Status* status) noexcept nogil:
+    cdef TF_DataType expected
+    cdef int i, index
+    if count != args_length(args, attrs):
+        return status_fail(status, TF_INVALID_ARGUMENT, "expected %d tensors, but got %d", args_length(args, attrs),
+                           count)
+    for i in range(args.count):
+        for index in range(arg_length(&args.items[i], attrs)):
+            expected = arg_dtype(&args.items[i], attrs, index)
+            if tensors[0].dtype != expected:
+                return status_fail(status, TF_INVALID_ARGUMENT, "'%.*s' must be %s, but is %s",
+                                   slice_width(args.items[i].name), args.items[i].name.data, dtype_name(expected),
+                                   dtype_name(tensors[0].dtype))
+            tensors += 1
+    return True
+
+
+cdef TF_DataType signature_main_dtype(const OpDef* op, AttrMap attrs) noexcept nogil:
+    cdef int64_t dtype = 0
+    cdef int i
+    for i in range(op.attr_count):
+        if op.attrs[i].type == TF_ATTR_TYPE and not op.attrs[i].is_list:
+            if dtype == 0 or slice_is(op.attrs[i].name, "T"):
+                dtype = attrs.items[i].values.ints[0]
+    return <TF_DataType>dtype
+
+
+cdef const Kernel* kernel_for(const OpType* type, AttrMap attrs) noexcept nogil:
+    cdef TF_DataType dtype = signature_main_dtype(type.signature, attrs)
+    if type.kernel != NULL and (<int>dtype == 0 or dtype_in(dtype, type.kernel.types)):
+        return type.kernel
+    return NULL

@@ -1,0 +1,40 @@
+"""Translate the runtime's Cython modules to C."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+from pathlib import Path
+
+import Cython
+from Cython.Compiler import Errors, Main, Options
+
+from tools.jobs import ROOT, Job
+
+DIRECTIVES = {"language_level": 3, "cdivision": True, "cpow": True, "boundscheck": False, "wraparound": False}
+
+
+class Translation(Job):
+    """Runs inside the worker, since starting Cython takes twice as long as translating a module."""
+
+    def execute(self) -> tuple[bool, str]:
+        module = self.inputs[0].relative_to(ROOT)
+        Options.warning_errors = True
+        options = Options.CompilationOptions(
+            Options.default_options,
+            output_file=str(self.output),
+            include_path=["."],
+            depfile=True,
+            compiler_directives=DIRECTIVES,
+        )
+        with contextlib.chdir(ROOT), contextlib.redirect_stderr(io.StringIO()) as messages:
+            try:
+                result = Main.compile_single(str(module), options, ".".join(module.with_suffix("").parts))
+            except Errors.PyrexError as error:
+                return False, str(error)
+        return result.num_errors == 0, messages.getvalue()
+
+
+def translation(module: Path, output: Path) -> Job:
+    inputs = [path for path in (ROOT / module, ROOT / module.with_suffix(".pxd")) if path.exists()]
+    return Translation(ROOT / output, ["cython", Cython.__version__, str(DIRECTIVES)], inputs)
