@@ -1,0 +1,220 @@
+from libc.string cimport memcpy
+
+from tfc._runtime.core.attribute cimport Attr, AttrMap, attr_allocate, attrs_find
+from tfc._runtime.core.base cimport (
+    Slice, Vector, arena_adopt, arena_alloc, arena_free, hash_map_get, memory_alloc_zeroed, memory_free, mutex_lock,
+    mutex_unlock, slice_make, slice_of, slice_width, vector_free, vector_pointer, vector_push, vector_push_pointer,
+)
+from tfc._runtime.core.objects cimport object_release, object_retain
+from tfc._runtime.core.public_types cimport TF_ATTR_STRING, TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_OK, TF_AttrType
+from tfc._runtime.core.status cimport (
+    Status, allocated, arena_new, arena_text, either, status_clear, status_fail, status_message, status_prefix,
+)
+from tfc._runtime.formats.graph_def cimport CONTROL_SLOT
+from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDef, ArgDefs, AttrDef
+from tfc._runtime.graph.graph cimport (
+    Edge, Graph, Operation, TF_Output, graph_add_operation, graph_check_operation, graph_check_output, graph_find_type,
+    graph_reserve, output_tensor,
+)
+from tfc._runtime.graph.operation cimport colocation_group, operation_complete
+from tfc._runtime.ops.invoke cimport blame_node
+
+
+cdef void free_description(Description* description) noexcept nogil:
+    object_release(description.graph)
+    arena_free(&description.arena)
+    vector_free(&description.attrs)
+    vector_free(&description.inputs)
+    vector_free(&description.list_lengths)
+    vector_free(&description.controls)
+    vector_free(&description.colocations)
+    status_clear(&description.problem)
+    memory_free(description)
+
+
+cdef Description* description_new(Graph* graph, const char* type_name, const char* name) noexcept nogil:
+    cdef Description* description = <Description*>memory_alloc_zeroed(1, sizeof(Description))
+    if description == NULL:
+        return NULL
+    description.operation = <Operation*>arena_alloc(&description.arena, 1, sizeof(Operation))
+    if description.operation == NULL:
+        free_description(description)
+        return NULL
+    description.graph = <Graph*>object_retain(graph)
+    description.type_name = description_keep(description, slice_of(type_name))
+    description.operation.name = description_keep(description, slice_of(name)).data
+    description.operation.device = ""
+    if graph == NULL:
+        status_fail(&description.problem, TF_INVALID_ARGUMENT, "the graph is NULL")
+    return description
+
+
+cdef Slice description_keep(Description* description, Slice bytes) noexcept nogil:
+    cdef const char* copy = arena_text(&description.arena, bytes, &description.problem)
+    return slice_of("") if copy == NULL else slice_make(copy, bytes.size)
+
+
+cdef void* append(Description* description, Vector* vector, size_t item_size) noexcept nogil:
+    cdef void* item = vector_push(vector, item_size)
+    allocated(item != NULL, &description.problem)
+    return item
+
+
+cdef Attr* add_attr(Description* description, Slice name, TF_AttrType type, bint is_list, int count) noexcept nogil:
+    cdef Attr* attr = <Attr*>append(description, &description.attrs, sizeof(Attr))
+    if attr == NULL or not attr_allocate(attr, type, is_list, count, &description.arena, &description.problem):
+        return NULL
+    attr.name = name
+    return attr
+
+
+cdef Attr* description_add_attr(Description* description, const char* name, TF_AttrType type, bint is_list,
+                                int count) noexcept nogil:
+    if description == NULL:
+        return NULL
+    return add_attr(description, description_keep(description, slice_of(name)), type, is_list, count)
+
+
+cdef void description_add_inputs(Description* description, const TF_Output* inputs, int count,
+                                 bint is_list) noexcept nogil:
+    cdef int* length
+    cdef TF_Output* added
+    cdef int i
+    if description == NULL:
+        return
+    length = <int*>append(description, &description.list_lengths, sizeof(int))
+    if length == NULL:
+        return
+    length[0] = max(count, 0) if is_list else NOT_A_LIST
+    for i in range(count):
+        if not graph_check_output(description.graph, inputs[i], &description.problem):
+            description.problem.code = TF_INVALID_ARGUMENT
+            status_prefix(&description.problem, "input %zu", description.inputs.count)
+            return
+        added = <TF_Output*>append(description, &description.inputs, sizeof(TF_Output))
+        if added != NULL:
+            added[0] = inputs[i]
+
+
+cdef void description_add_control(Description* description, Operation* operation) noexcept nogil:
+    if description != NULL and graph_check_operation(description.graph, operation, &description.problem):
+        allocated(vector_push_pointer(&description.controls, operation), &description.problem)
+
+
+cdef void description_colocate(Description* description, Operation* operation) noexcept nogil:
+    cdef Slice* group
+    if description == NULL or not graph_check_operation(description.graph, operation, &description.problem):
+        return
+    group = <Slice*>append(description, &description.colocations, sizeof(Slice))
+    if group != NULL:
+        colocation_group(operation, group, &description.arena, &description.problem)
+
+
+cdef AttrMap attrs_so_far(const Description* description) noexcept nogil:
+    return AttrMap(items=<Attr*>description.attrs.items, count=<int>description.attrs.count)
+
+
+cdef Attr* add_unless_set(Description* description, int attr_index, int count) noexcept nogil:
+    cdef const AttrDef* declared
+    if attr_index == NO_ATTR:
+        return NULL
+    declared = &description.operation.type.signature.attrs[attr_index]
+    if attrs_find(attrs_so_far(description), declared.name) != NULL:
+        return NULL
+    return add_attr(description, declared.name, declared.type, declared.is_list, count)
+
+
+cdef void infer_attrs(Description* description, const ArgDef* arg, const TF_Output* inputs, int count) noexcept nogil:
+    cdef Attr* attr = add_unless_set(description, arg.number_attr, 1)
+    cdef int i
+    if attr != NULL:
+        attr.values.ints[0] = count
+    attr = add_unless_set(description, arg.type_list_attr, count)
+    if attr == NULL and count > 0:
+        attr = add_unless_set(description, arg.type_attr, 1)
+    if attr != NULL:
+        for i in range(attr.count):
+            attr.values.ints[i] = output_tensor(inputs[i]).dtype
+
+
+cdef bint match_arguments(Description* description) noexcept nogil:
+    cdef ArgDefs args = description.operation.type.signature.inputs
+    cdef const int* lengths = <const int*>description.list_lengths.items
+    cdef const ArgDef* arg
+    cdef int i, count, start = 0
+    if description.list_lengths.count != <size_t>args.count:
+        return status_fail(&description.problem, TF_INVALID_ARGUMENT, "it takes %d arguments, but was given %zu",
+                           args.count, description.list_lengths.count)
+    for i in range(args.count):
+        arg = &args.items[i]
+        if (lengths[i] == NOT_A_LIST) != (arg.number_attr == NO_ATTR and arg.type_list_attr == NO_ATTR):
+            return status_fail(&description.problem, TF_INVALID_ARGUMENT, "input '%.*s' must be added with %s",
+                               slice_width(arg.name), arg.name.data,
+                               either(lengths[i] == NOT_A_LIST, "TF_AddInputList", "TF_AddInput"))
+        count = 1 if lengths[i] == NOT_A_LIST else lengths[i]
+        infer_attrs(description, arg, <const TF_Output*>description.inputs.items + start if count else NULL, count)
+        start += count
+    return description.problem.code == TF_OK
+
+
+cdef bint connect(Description* description) noexcept nogil:
+    cdef Operation* operation = description.operation
+    cdef size_t i, inputs = description.inputs.count
+    operation.input_count = <int>inputs
+    operation.control_count = <int>description.controls.count
+    operation.inputs = <Edge*>arena_new(&description.arena, inputs + description.controls.count, sizeof(Edge),
+                                        &description.problem)
+    if operation.inputs == NULL:
+        return False
+    for i in range(inputs):
+        operation.inputs[i].source = (<TF_Output*>description.inputs.items)[i]
+    for i in range(description.controls.count):
+        operation.inputs[inputs + i].source = TF_Output(<Operation*>vector_pointer(&description.controls, i),
+                                                        CONTROL_SLOT)
+    return True
+
+
+cdef bint record_colocations(Description* description) noexcept nogil:
+    cdef Attr* attr
+    if description.colocations.count == 0:
+        return True
+    attr = add_attr(description, slice_of("_class"), TF_ATTR_STRING, True, <int>description.colocations.count)
+    if attr != NULL:
+        memcpy(attr.values.strings, description.colocations.items, attr.count * sizeof(Slice))
+    return attr != NULL
+
+
+cdef bint add_to_graph(Description* description) noexcept nogil:
+    cdef Graph* graph = description.graph
+    cdef Operation* operation = description.operation
+    cdef Status* status = &description.problem
+    if hash_map_get(&graph.operations_by_name, slice_of(operation.name)) != NULL:
+        return status_fail(status, TF_INVALID_ARGUMENT, "the graph already has a node of this name")
+    if not graph_find_type(graph, description.type_name, &operation.type, status):
+        if status.code == TF_NOT_FOUND:
+            status.code = TF_INVALID_ARGUMENT
+        return False
+    if not (match_arguments(description) and record_colocations(description) and connect(description)):
+        return False
+    operation.attrs = attrs_so_far(description)
+    if not (operation_complete(operation, &description.arena, status) and graph_reserve(graph, 1, 0, status)):
+        return False
+    graph_add_operation(graph, operation)
+    arena_adopt(&graph.arena, &description.arena)
+    return True
+
+
+cdef Operation* description_finish(Description* description, Status* status) noexcept nogil:
+    cdef Operation* operation = NULL
+    if not allocated(description != NULL, status):
+        return NULL
+    if description.problem.code == TF_OK:
+        mutex_lock(&description.graph.lock)
+        if add_to_graph(description):
+            operation = description.operation
+        mutex_unlock(&description.graph.lock)
+    if operation == NULL:
+        status_fail(status, description.problem.code, "%s", status_message(&description.problem))
+        blame_node(status, description.operation.name, description.type_name.data)
+    free_description(description)
+    return operation

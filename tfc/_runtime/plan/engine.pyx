@@ -1,0 +1,101 @@
+from libc.stdint cimport int64_t
+from libc.stdlib cimport getenv
+from libc.string cimport strcmp, strstr
+from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
+
+from tfc._runtime.core.base cimport (
+    MAX_THREADS, compute_free, compute_make, counter_load, default_thread_count, memory_alloc_zeroed, memory_free,
+    mutex_lock, mutex_unlock, vector_free, vector_pointer, wire_writer_free,
+)
+from tfc._runtime.core.objects cimport object_release, object_retain
+from tfc._runtime.core.public_types cimport TF_CANCELLED, TF_DEADLINE_EXCEEDED
+from tfc._runtime.core.resources cimport resources_free
+from tfc._runtime.core.status cimport Status, allocated, status_fail
+from tfc._runtime.formats.config cimport SessionConfig
+from tfc._runtime.graph.graph cimport Graph
+
+
+cdef enum:
+    PASS_COUNT = 9
+
+
+cdef int passes_in_use() noexcept nogil:
+    """All but those that TFC_DISABLE_PASSES names."""
+    cdef const char* names[PASS_COUNT]
+    cdef const char* disabled = getenv("TFC_DISABLE_PASSES")
+    cdef int i, passes = 0
+    names[:] = ["forward_identities", "inline_branches", "freeze_variables", "fold_constants", "merge_duplicates",
+                "simplify", "fuse_contractions", "fuse_elementwise", "plan_memory"]
+    for i in range(PASS_COUNT):
+        if disabled == NULL or (strstr(disabled, names[i]) == NULL and strcmp(disabled, "all") != 0):
+            passes |= 1 << i
+    return passes
+
+
+cdef void engine_start(Engine* engine, Graph* graph, const SessionConfig* config) noexcept nogil:
+    engine.graph = <Graph*>object_retain(graph)
+    engine.config = config[0]
+    # More threads than cores would only take turns.
+    engine.config.threads = min(config.threads or <int>MAX_THREADS, default_thread_count())
+    engine.passes = passes_in_use()
+
+
+cdef void free_run(Run* run) noexcept nogil:
+    cdef size_t i
+    for i in range(run.frames.count):
+        memory_free((<Frame*>vector_pointer(&run.frames, i)).block)
+        memory_free(vector_pointer(&run.frames, i))
+    vector_free(&run.frames)
+    wire_writer_free(&run.key)
+    compute_free(&run.compute)
+    memory_free(run)
+
+
+cdef void engine_free(Engine* engine) noexcept nogil:
+    cdef Run* run
+    while engine.idle_runs != NULL:
+        run = engine.idle_runs
+        engine.idle_runs = run.next_idle
+        free_run(run)
+    resources_free(&engine.resources)
+    object_release(engine.graph)
+
+
+cdef int64_t now_ns() noexcept nogil:
+    cdef timespec now
+    clock_gettime(CLOCK_MONOTONIC, &now)
+    return <int64_t>now.tv_sec * 1000000000 + now.tv_nsec
+
+
+cdef Run* run_begin(Engine* engine, int64_t timeout_ms, Status* status) noexcept nogil:
+    cdef Run* run
+    mutex_lock(&engine.lock)
+    run = engine.idle_runs
+    if run != NULL:
+        engine.idle_runs = run.next_idle
+    mutex_unlock(&engine.lock)
+    if run == NULL:
+        run = <Run*>memory_alloc_zeroed(1, sizeof(Run))
+        if not allocated(run != NULL, status):
+            return NULL
+        run.engine = engine
+        run.compute = compute_make(engine.config.threads)
+    run.status = status
+    run.deadline_ns = now_ns() + min(timeout_ms, <int64_t>1 << 40) * 1000000 if timeout_ms > 0 else 0
+    return run
+
+
+cdef void run_end(Run* run) noexcept nogil:
+    cdef Engine* engine = run.engine
+    mutex_lock(&engine.lock)
+    run.next_idle = engine.idle_runs
+    engine.idle_runs = run
+    mutex_unlock(&engine.lock)
+
+
+cdef bint run_may_continue(Run* run) noexcept nogil:
+    if counter_load(&run.engine.is_closed):
+        return status_fail(run.status, TF_CANCELLED, "the session has been closed")
+    if run.deadline_ns != 0 and now_ns() > run.deadline_ns:
+        return status_fail(run.status, TF_DEADLINE_EXCEEDED, "the run took longer than its timeout")
+    return True

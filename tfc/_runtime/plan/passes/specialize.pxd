@@ -1,0 +1,5 @@
+from tfc._runtime.plan.ir cimport Ir
+
+
+# Infers every shape and fingerprint and, if `folds`, marks what can be computed before the run as constant.
+cdef extern bint specialize(Ir* ir, bint folds) noexcept nogil

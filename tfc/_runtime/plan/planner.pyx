@@ -1,0 +1,101 @@
+from libc.stdio cimport snprintf
+
+from tfc._runtime.core.log cimport log_is_on, log_write
+from tfc._runtime.core.shape cimport Shape, shape_of_rank, shape_text
+from tfc._runtime.core.tensor cimport Tensor
+from tfc._runtime.plan.branches cimport node_is_choice
+from tfc._runtime.plan.emit cimport plan_emit
+from tfc._runtime.plan.engine cimport (
+    PASS_FOLD_CONSTANTS, PASS_FORWARD_IDENTITIES, PASS_FREEZE_VARIABLES, PASS_INLINE_BRANCHES, PASS_MERGE_DUPLICATES,
+    Run,
+)
+from tfc._runtime.plan.ir cimport Ir, ir_empty, ir_free, ir_node, ir_prune
+from tfc._runtime.plan.lowering cimport Origin, lower
+from tfc._runtime.plan.passes.bind_branches cimport bind_branches
+from tfc._runtime.plan.passes.check_kernels cimport check_kernels
+from tfc._runtime.plan.passes.forward_identities cimport forward_identities
+from tfc._runtime.plan.passes.freeze_variables cimport freeze_variables
+from tfc._runtime.plan.passes.inline_branches cimport inline_branches
+from tfc._runtime.plan.passes.merge_duplicates cimport merge_duplicates
+from tfc._runtime.plan.passes.specialize cimport specialize
+from tfc._runtime.plan.plan cimport Plan, Step
+
+
+cdef enum:
+    MAX_INLINING_ROUNDS = 8
+
+ctypedef bint (*PassFunction)(Ir* ir) noexcept nogil
+
+
+cdef bint apply(Ir* ir, int switch, PassFunction function) noexcept nogil:
+    if ir.run.engine.passes & switch:
+        if not function(ir):
+            return False
+        ir_prune(ir)
+    return True
+
+
+cdef bint infer_and_fold(Ir* ir) noexcept nogil:
+    if not specialize(ir, ir.run.engine.passes & PASS_FOLD_CONSTANTS):
+        return False
+    ir_prune(ir)
+    return True
+
+
+cdef bint has_choices(const Ir* ir) noexcept nogil:
+    cdef size_t i
+    for i in range(ir.nodes.count):
+        if node_is_choice(ir_node(ir, i)):
+            return True
+    return False
+
+
+cdef bint settle_choices(Ir* ir) noexcept nogil:
+    """Before variables are frozen, since one that is passed to a branch might be written there."""
+    cdef bint changed = ir.run.engine.passes & PASS_INLINE_BRANCHES
+    cdef int rounds = 0
+    while changed and rounds < MAX_INLINING_ROUNDS and has_choices(ir):
+        changed = False
+        rounds += 1
+        if not (infer_and_fold(ir) and inline_branches(ir, &changed)):
+            return False
+        ir_prune(ir)
+        if not (apply(ir, PASS_FORWARD_IDENTITIES, forward_identities) and check_kernels(ir)):
+            return False
+    return True
+
+
+cdef bint optimize(Ir* ir) noexcept nogil:
+    ir_prune(ir)
+    return (apply(ir, PASS_FORWARD_IDENTITIES, forward_identities)
+            and check_kernels(ir)
+            and settle_choices(ir)
+            and apply(ir, PASS_FREEZE_VARIABLES, freeze_variables)
+            and infer_and_fold(ir)
+            and apply(ir, PASS_MERGE_DUPLICATES, merge_duplicates)
+            and bind_branches(ir))
+
+
+cdef void log_plan(const Plan* plan) noexcept nogil:
+    cdef char line[512]
+    cdef const Step* step
+    cdef Shape shape
+    cdef int i
+    snprintf(line, sizeof(line), "planned %d steps in an arena of %zu bytes", plan.step_count, plan.arena_bytes)
+    log_write(line)
+    for i in range(plan.step_count):
+        step = &plan.steps[i]
+        shape = plan.slots[step.first_output].tensor.shape if step.output_count else shape_of_rank(0)
+        snprintf(line, sizeof(line), "  %s '%.200s' %.200s", step.op_name, step.name, shape_text(&shape).chars)
+        log_write(line)
+
+
+cdef Plan* plan_build(Run* run, Origin origin, Tensor** arguments, int argument_count, bint any_shapes) noexcept nogil:
+    cdef Ir ir = ir_empty(run)
+    cdef Plan* plan = NULL
+    if lower(&ir, origin, arguments, argument_count, any_shapes) and optimize(&ir):
+        plan = plan_emit(&ir)
+    ir_free(&ir)
+    if plan != NULL and log_is_on():
+        log_plan(plan)
+    return plan
