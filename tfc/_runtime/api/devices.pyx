@@ -1,0 +1,57 @@
+from libc.stdint cimport int64_t, uint64_t
+
+from tfc._runtime.api.support cimport not_null
+from tfc._runtime.core.base cimport Fingerprint, fingerprint_add, fingerprint_start, memory_alloc, memory_free
+from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
+from tfc._runtime.core.status cimport Status, allocated, either, status_clear, status_fail
+from tfc._runtime.plan.session cimport Session
+
+
+cdef struct DeviceList "TF_DeviceList":
+    uint64_t incarnation
+
+cdef enum:
+    ADVERTISED_MEMORY = 256 << 20  # TensorFlow's figure for a CPU. It limits nothing.
+
+
+cdef public DeviceList* TF_SessionListDevices(Session* session, Status* status) noexcept nogil:
+    cdef DeviceList* devices
+    cdef Fingerprint incarnation = fingerprint_start()
+    status_clear(status)
+    if not not_null(session, "the session", status):
+        return NULL
+    devices = <DeviceList*>memory_alloc(sizeof(DeviceList))
+    if allocated(devices != NULL, status):
+        fingerprint_add(&incarnation, session.id)
+        devices.incarnation = incarnation.low
+    return devices
+
+
+cdef public void TF_DeleteDeviceList(DeviceList* devices) noexcept nogil:
+    memory_free(devices)
+
+
+cdef public int TF_DeviceListCount(const DeviceList* devices) noexcept nogil:
+    return devices != NULL
+
+
+cdef bint has_device(const DeviceList* devices, int index, Status* status) noexcept nogil:
+    status_clear(status)
+    return 0 <= index < TF_DeviceListCount(devices) or status_fail(
+        status, TF_INVALID_ARGUMENT, "there is no device %d in a list of %d", index, TF_DeviceListCount(devices))
+
+
+cdef public const char* TF_DeviceListName(const DeviceList* devices, int index, Status* status) noexcept nogil:
+    return either(has_device(devices, index, status), "/job:localhost/replica:0/task:0/device:CPU:0", NULL)
+
+
+cdef public const char* TF_DeviceListType(const DeviceList* devices, int index, Status* status) noexcept nogil:
+    return either(has_device(devices, index, status), "CPU", NULL)
+
+
+cdef public int64_t TF_DeviceListMemoryBytes(const DeviceList* devices, int index, Status* status) noexcept nogil:
+    return ADVERTISED_MEMORY if has_device(devices, index, status) else -1
+
+
+cdef public uint64_t TF_DeviceListIncarnation(const DeviceList* devices, int index, Status* status) noexcept nogil:
+    return devices.incarnation if has_device(devices, index, status) else 0

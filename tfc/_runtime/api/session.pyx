@@ -1,0 +1,86 @@
+from libc.stdint cimport int64_t
+
+from tfc._runtime.api.support cimport (
+    SessionOptions, begin_client_run, buffer_bytes, buffer_check_empty, not_null, options_config, tensors_for_client,
+)
+from tfc._runtime.core.base cimport counter_store, memory_alloc, memory_alloc_zeroed, memory_free, slice_make, slice_of
+from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_Buffer
+from tfc._runtime.core.status cimport Status, allocated, status_clear, status_fail
+from tfc._runtime.core.tensor cimport Tensor
+from tfc._runtime.formats.config cimport SessionConfig, config_parse, run_options_parse
+from tfc._runtime.graph.graph cimport Graph, Operation, TF_Output
+from tfc._runtime.graph.request cimport Request, request_of
+from tfc._runtime.plan.session cimport Session, session_delete, session_new, session_run
+
+
+cdef enum:
+    RESULTS_ON_STACK = 32
+
+
+cdef public SessionOptions* TF_NewSessionOptions() noexcept nogil:
+    return <SessionOptions*>memory_alloc_zeroed(1, sizeof(SessionOptions))
+
+
+cdef public void TF_DeleteSessionOptions(SessionOptions* options) noexcept nogil:
+    memory_free(options)
+
+
+cdef public void TF_SetTarget(SessionOptions* options, const char* target) noexcept nogil:
+    if options != NULL:
+        options.has_remote_target = slice_of(target).size > 0
+
+
+cdef public void TF_SetConfig(SessionOptions* options, const void* proto, size_t length, Status* status) noexcept nogil:
+    status_clear(status)
+    if not_null(options, "the options", status):
+        config_parse(slice_make(proto, 0 if proto == NULL else length), &options.config, status)
+
+
+cdef public Session* TF_NewSession(Graph* graph, const SessionOptions* options, Status* status) noexcept nogil:
+    cdef SessionConfig config
+    status_clear(status)
+    if not_null(graph, "the graph", status) and options_config(options, &config, status):
+        return session_new(graph, &config, status)
+    return NULL
+
+
+cdef public void TF_ExtendSession(Session* session, Status* status) noexcept nogil:
+    status_clear(status)
+    not_null(session, "the session", status)  # Runs read the graph itself, so there is nothing to take in.
+
+
+cdef public void TF_CloseSession(Session* session, Status* status) noexcept nogil:
+    status_clear(status)
+    if not_null(session, "the session", status):
+        counter_store(&session.engine.is_closed, True)
+
+
+cdef public void TF_DeleteSession(Session* session, Status* status) noexcept nogil:
+    if status != NULL:
+        status_clear(status)
+    session_delete(session)
+
+
+cdef public void TF_SessionRun(Session* session, const TF_Buffer* run_options, const TF_Output* inputs,
+                               Tensor* const* input_values, int input_count, const TF_Output* outputs,
+                               Tensor** output_values, int output_count, const Operation* const* targets,
+                               int target_count, TF_Buffer* run_metadata, Status* status) noexcept nogil:
+    cdef Request request = request_of(inputs, input_count, outputs, output_count, targets, target_count)
+    cdef Tensor few[RESULTS_ON_STACK]
+    cdef Tensor* results = few
+    cdef int64_t timeout_ms
+    if not begin_client_run(session, &request, output_values, status):
+        return
+    if output_count == 0 and target_count == 0:
+        status_fail(status, TF_INVALID_ARGUMENT, "a run needs at least one output or target")
+        return
+    if output_count > RESULTS_ON_STACK:
+        results = <Tensor*>memory_alloc(output_count * sizeof(Tensor))
+    timeout_ms = session.engine.config.timeout_ms
+    # An empty buffer is a valid RunMetadata, with nothing traced.
+    if (allocated(results != NULL, status) and (run_metadata == NULL or buffer_check_empty(run_metadata, status))
+            and run_options_parse(buffer_bytes(run_options), &timeout_ms, status)
+            and session_run(session, &request, <Tensor**>input_values, results, timeout_ms, status)):
+        tensors_for_client(results, output_values, output_count, status)
+    if results != few:
+        memory_free(results)
