@@ -70,3 +70,12 @@ SIMD_INLINE vfloat v_clamp(vfloat x, vfloat low, vfloat high) { return v_min(hig
 /* NaN if either is. */
 SIMD_INLINE vfloat v_maximum(vfloat a, vfloat b) { return v_select(a != a, a, v_max(a, b)); }
 SIMD_INLINE vfloat v_minimum(vfloat a, vfloat b) { return v_select(a != a, a, v_min(a, b)); }
+
+/* Gives `best` if x is NaN. An instruction set whose v_max would give NaN needs its own. */
+SIMD_INLINE vfloat v_max_skipping_nan(vfloat x, vfloat best) { return v_max(x, best); }
+
+/* As v_load_first, with `filler` in the other lanes. */
+SIMD_INLINE vfloat v_load_first_or(const float *src, size_t count, float filler) {
+  static const float lane_numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return v_select(v_load(lane_numbers) < (float)(int)count, v_load_first(src, count), v_splat(filler));
+}

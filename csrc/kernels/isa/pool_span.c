@@ -1,0 +1,66 @@
+#include "kernels/pool_span.h"
+
+#include <float.h>
+
+#include "base/memory.h"
+#include "simd/simd.h"
+
+enum { GROUP = 4 };
+
+/* Pools `vectors` vectors of `lanes` channels at once, which lie the given steps apart. */
+SIMD_INLINE void pool_vectors(const PoolSpan *span, bool average, int vectors, size_t lanes, const float *input,
+                              size_t input_step, float *output, size_t output_step) {
+  vfloat totals[GROUP];
+  UNROLL for (int i = 0; i < vectors; i++) totals[i] = v_splat(average ? 0 : -FLT_MAX);
+  for (size_t z = 0; z < span->taps[0]; z++) {
+    for (size_t y = 0; y < span->taps[1]; y++) {
+      size_t tap = z * span->tap_strides[0] + y * span->tap_strides[1];
+      for (size_t x = 0; x < span->taps[2]; x++, tap += span->tap_strides[2]) {
+        UNROLL for (int i = 0; i < vectors; i++) {
+          const float *at = input + tap + i * input_step;
+          vfloat term = lanes == LANES ? v_load(at) : v_load_first(at, lanes);
+          totals[i] = average ? totals[i] + term : v_max_skipping_nan(term, totals[i]);
+        }
+      }
+    }
+  }
+  float count = (float)(int64_t)size_max(span->taps[0] * span->taps[1] * span->taps[2], 1);
+  UNROLL for (int i = 0; i < vectors; i++) {
+    vfloat result = average ? totals[i] / count : totals[i];
+    lanes == LANES ? v_store(output + i * output_step, result) : v_store_first(output + i * output_step, result, lanes);
+  }
+}
+
+/* One vector of channels along the whole span. */
+SIMD_INLINE void pool_across_pixels(const PoolSpan *span, bool average, size_t lanes, const float *input,
+                                    float *output) {
+  size_t pixel = 0, stride = span->window_stride, channels = span->channels;
+  for (; pixel + GROUP <= span->pixels; pixel += GROUP) {
+    pool_vectors(span, average, GROUP, lanes, input + pixel * stride, stride, output + pixel * channels, channels);
+  }
+  for (; pixel < span->pixels; pixel++)
+    pool_vectors(span, average, 1, lanes, input + pixel * stride, 0, output + pixel * channels, 0);
+}
+
+/* Groups run across the channels while there are enough of them, and then across pixels. */
+SIMD_INLINE void pool_span(const PoolSpan *shared, bool average, const float *input, float *output) {
+  const PoolSpan span = *shared;
+  size_t grouped = span.channels - span.channels % (GROUP * LANES), channel;
+  for (size_t pixel = 0; grouped && pixel < span.pixels; pixel++) {
+    for (channel = 0; channel < grouped; channel += GROUP * LANES) {
+      pool_vectors(&span, average, GROUP, LANES, input + pixel * span.window_stride + channel, LANES,
+                   output + pixel * span.channels + channel, LANES);
+    }
+  }
+  for (channel = grouped; channel + LANES <= span.channels; channel += LANES)
+    pool_across_pixels(&span, average, LANES, input + channel, output + channel);
+  if (channel < span.channels)
+    pool_across_pixels(&span, average, span.channels % LANES, input + channel, output + channel);
+}
+
+static void max_span(const PoolSpan *span, const float *input, float *output) { pool_span(span, false, input, output); }
+static void average_span(const PoolSpan *span, const float *input, float *output) {
+  pool_span(span, true, input, output);
+}
+
+const PoolKernels PER_ISA(pool_kernels) = {max_span, average_span};

@@ -1,0 +1,13 @@
+from tfc._runtime.core.base cimport Compute
+from tfc._runtime.ops.bindings.conv cimport WindowAxis
+
+
+cdef extern from "kernels/pool.h" nogil:
+    ctypedef struct PoolGeometry:
+        size_t batch
+        size_t channels
+        WindowAxis depth
+        WindowAxis height
+        WindowAxis width
+    void max_pool_f32(Compute* compute, const PoolGeometry* geometry, const float* input, float* output)
+    void average_pool_f32(Compute* compute, const PoolGeometry* geometry, const float* input, float* output)
