@@ -26,6 +26,9 @@ cdef extern Variable* variable_of(const Tensor* handle, Status* status) noexcept
 # Shares the value and returns its version. Returns 0, with a value that has no data, before the first assignment.
 cdef extern int64_t variable_snapshot(Variable* variable, Tensor* value) noexcept nogil
 
+# TF_FAILED_PRECONDITION before the first assignment.
+cdef extern bint variable_check_initialized(const Variable* variable, Status* status) noexcept nogil
+
 # As a snapshot, but fails unless there is a value of this dtype.
 cdef extern bint variable_read(Variable* variable, TF_DataType dtype, Tensor* value, Status* status) noexcept nogil
 

@@ -1,6 +1,8 @@
 from libc.stdint cimport int64_t
 
-from tfc._runtime.core.base cimport Slice, copy_bytes, counter_add, counter_store, mutex_lock, mutex_unlock
+from tfc._runtime.core.base cimport (
+    Slice, copy_bytes, counter_add, counter_load, counter_store, mutex_lock, mutex_unlock,
+)
 from tfc._runtime.core.dtype cimport dtype_name
 from tfc._runtime.core.objects cimport OBJECT_VARIABLE, Object, object_new
 from tfc._runtime.core.public_types cimport TF_FAILED_PRECONDITION, TF_INVALID_ARGUMENT, TF_DataType
@@ -41,11 +43,16 @@ cdef int64_t variable_snapshot(Variable* variable, Tensor* value) noexcept nogil
     return version
 
 
+cdef bint variable_check_initialized(const Variable* variable, Status* status) noexcept nogil:
+    return counter_load(&variable.version) != 0 or status_fail(
+        status, TF_FAILED_PRECONDITION, "variable '%s' has not been initialised", variable.name)
+
+
 cdef bint variable_read(Variable* variable, TF_DataType dtype, Tensor* value, Status* status) noexcept nogil:
     cdef Tensor snapshot
+    if not variable_check_initialized(variable, status):
+        return False
     variable_snapshot(variable, &snapshot)
-    if snapshot.data == NULL:
-        return status_fail(status, TF_FAILED_PRECONDITION, "variable '%s' has not been initialised", variable.name)
     if snapshot.dtype != dtype:
         tensor_release(&snapshot)
         return status_fail(status, TF_INVALID_ARGUMENT, "variable '%s' holds %s, not %s", variable.name,

@@ -1,0 +1,62 @@
+"""Resource variables. What one holds can change at any time, so no shape is promised for it."""
+
+from libc.stdint cimport uint8_t
+
+from tfc._runtime.core.base cimport Slice, counter_load, slice_of
+from tfc._runtime.core.dtype cimport ALL_TYPES
+from tfc._runtime.core.objects cimport OBJECT_VARIABLE, object_retain
+from tfc._runtime.core.resources cimport resource_name_is_anonymous, resources_obtain
+from tfc._runtime.core.tensor cimport Tensor
+from tfc._runtime.core.variable cimport (
+    Variable, variable_assign, variable_check_initialized, variable_new, variable_of, variable_read,
+)
+from tfc._runtime.ops.context cimport attr_int, attr_string, scalar_shapes, unknown_shapes
+from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OP_READS_RESOURCE, OpContext
+from tfc._runtime.ops.registry cimport define_op
+
+
+cdef bint handle_compute(OpContext* ctx) noexcept nogil:
+    cdef Slice name = attr_string(ctx, "shared_name")
+    cdef void* variable
+    if resource_name_is_anonymous(name):
+        variable = variable_new(slice_of(ctx.node_name), ctx.status)
+    else:
+        variable = object_retain(resources_obtain(ctx.resources, OBJECT_VARIABLE, attr_string(ctx, "container"), name,
+                                                  variable_new, ctx.status))
+    (<void**>ctx.outputs[0].data)[0] = variable
+    return variable != NULL
+
+
+cdef bint read_variable(OpContext* ctx, Tensor* value) noexcept nogil:
+    cdef Variable* variable = variable_of(ctx.inputs[0], ctx.status)
+    return variable != NULL and variable_read(variable, ctx.outputs[0].dtype, value, ctx.status)
+
+
+cdef bint read_compute(OpContext* ctx) noexcept nogil:
+    return read_variable(ctx, &ctx.outputs[0])
+
+
+cdef bint assign_compute(OpContext* ctx) noexcept nogil:
+    cdef Variable* variable = variable_of(ctx.inputs[0], ctx.status)
+    return variable != NULL and variable_assign(variable, ctx.inputs[1], attr_int(ctx, "validate_shape"), ctx.status)
+
+
+cdef bint is_initialized_compute(OpContext* ctx) noexcept nogil:
+    cdef Variable* variable = variable_of(ctx.inputs[0], ctx.status)
+    if variable != NULL:
+        (<uint8_t*>ctx.outputs[0].data)[0] = counter_load(&variable.version) != 0
+    return variable != NULL
+
+
+cdef bint disable_copy_compute(OpContext* ctx) noexcept nogil:
+    """Reads never copy here, so all that is left of the op is that it needs a variable with a value."""
+    cdef Variable* variable = variable_of(ctx.inputs[0], ctx.status)
+    return variable != NULL and variable_check_initialized(variable, ctx.status)
+
+
+cdef public void define_variable_ops() noexcept nogil:
+    define_op("VarHandleOp", scalar_shapes, handle_compute, ALL_TYPES, OP_READS_RESOURCE)
+    define_op("ReadVariableOp", unknown_shapes, read_compute, ALL_TYPES, OP_READS_RESOURCE | OP_OWN_OUTPUTS)
+    define_op("AssignVariableOp", unknown_shapes, assign_compute, ALL_TYPES, 0)
+    define_op("VarIsInitializedOp", scalar_shapes, is_initialized_compute, ALL_TYPES, OP_READS_RESOURCE)
+    define_op("DisableCopyOnRead", unknown_shapes, disable_copy_compute, ALL_TYPES, OP_READS_RESOURCE)
