@@ -5,12 +5,29 @@
 
 #include "base/cpu.h"
 
+/* Remainders are polynomials over GF(2), with the constant term in the top bit. */
+static uint32_t times_x(uint32_t remainder) { return remainder >> 1 ^ (-(remainder & 1) & 0x82f63b78u); }
+
+static uint32_t multiply(uint32_t a, uint32_t b) {
+  uint32_t product = 0;
+  for (; a != 0; a <<= 1, b = times_x(b)) product ^= -(a >> 31) & b;
+  return product;
+}
+
+uint32_t crc32c_concatenate(uint32_t first, uint32_t second, size_t second_size) {
+  uint32_t shift = 1u << (31 - 8); /* x to the 8th, which moves a remainder along by one byte. */
+  for (; second_size != 0; second_size >>= 1, shift = multiply(shift, shift)) {
+    if (second_size & 1) first = multiply(first, shift);
+  }
+  return first ^ second;
+}
+
 static uint32_t byte_table[256];
 
 static void fill_byte_table(void) {
   for (uint32_t byte = 0; byte < 256; byte++) {
     uint32_t remainder = byte;
-    for (int bit = 0; bit < 8; bit++) remainder = remainder >> 1 ^ (remainder & 1 ? 0x82f63b78u : 0);
+    for (int bit = 0; bit < 8; bit++) remainder = times_x(remainder);
     byte_table[byte] = remainder;
   }
 }

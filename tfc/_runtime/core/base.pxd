@@ -119,6 +119,7 @@ cdef extern from "base/compute.h" nogil:
 
 cdef extern from "base/crc32c.h" nogil:
     uint32_t crc32c_extend(uint32_t crc, const void* data, size_t size)
+    uint32_t crc32c_concatenate(uint32_t first, uint32_t second, size_t second_size)
     uint32_t crc32c_mask(uint32_t crc)
 
 cdef extern from "base/wire.h" nogil:
