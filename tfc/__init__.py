@@ -3,6 +3,7 @@
 from pathlib import Path
 
 __all__ = ["get_include", "get_library"]
+__version__ = "0.1.0"
 
 _PACKAGE = Path(__file__).resolve().parent
 

@@ -9,7 +9,6 @@ import shlex
 import shutil
 import sys
 import sysconfig
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +21,7 @@ RUNTIME = Path("tfc/_runtime")
 LIBRARY_IN_PACKAGE = Path("tfc/lib/libtfc.so")
 SYSTEM_LIBRARIES = ["-lm", "-lpthread", "-ldl"]
 
+DIRECTIVES = {"language_level": 3, "cdivision": True, "cpow": True, "boundscheck": False, "wraparound": False}
 C_FLAGS = [
     *("-std=gnu11", "-D_GNU_SOURCE=1", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"),
     *("-fno-math-errno", "-Wall", "-Wextra", "-Iinclude", "-Icsrc", f"-I{RUNTIME}"),
@@ -58,8 +58,8 @@ class Variant:
 
     def compile(self, source: Path, flags: list[str], tag: str = "") -> Job:
         output = self.folder / f"{source}{tag}.o"
-        command = [*self.compiler, *C_FLAGS, *flags, "-MMD", "-MF", f"{output}.dep", "-c", str(source), "-o", output]
-        return Job(ROOT / output, command, [ROOT / source])
+        command = [*self.compiler, *C_FLAGS, *flags, "-MMD", "-MF", f"{output}.dep", "-c", str(source)]
+        return Job(ROOT / output, [*command, "-o", output], [ROOT / source])
 
 
 RELEASE = Variant("release", ("-O2", "-ftree-vectorize", "-DNDEBUG"))
@@ -70,7 +70,8 @@ def sources(folder: Path | str, pattern: str) -> list[Path]:
 
 
 def project_version() -> str:
-    return str(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"])
+    """Read tfc.__version__ without importing the package, which is not built yet."""
+    return str(re.findall(r'^__version__ = "(.+)"', (ROOT / "tfc/__init__.py").read_text(), re.MULTILINE)[0])
 
 
 def build_primitives(variant: Variant) -> list[Path]:
@@ -98,7 +99,7 @@ def _render_op_families(modules: list[Path]) -> str:
 def build_runtime(variant: Variant) -> list[Path]:
     """Translate and compile tfc/_runtime/ with the sources generated for it, and return the objects."""
     modules = sources(RUNTIME, "*.pyx")
-    translations = [translation(module, BUILD / "cython" / module.with_suffix(".c")) for module in modules]
+    translations = [translation(module, BUILD / "cython" / module.with_suffix(".c"), DIRECTIVES) for module in modules]
     run_jobs(translations)
     generated = {
         "signature_table.c": signature_table.render_c(ROOT / RUNTIME / "ops/signatures.jsonl"),
@@ -123,17 +124,14 @@ def build_library(variant: Variant = RELEASE) -> Path:
     return library
 
 
-def install_library(package_root: Path) -> Path:
-    """Build the library and place it in the tfc package under `package_root`."""
-    library, target = build_library(), package_root.resolve() / LIBRARY_IN_PACKAGE
+def install_file(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    target.unlink(missing_ok=True)  # Overwriting it would crash processes that have it loaded.
-    shutil.copy2(library, target)
-    return target
+    target.unlink(missing_ok=True)  # Overwriting a library would crash processes that have it loaded.
+    shutil.copy2(source, target)
 
 
 if __name__ == "__main__":
     try:
-        install_library(ROOT)
+        install_file(build_library(), ROOT / LIBRARY_IN_PACKAGE)
     except BuildError as error:
         sys.exit(str(error))

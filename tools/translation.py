@@ -1,9 +1,11 @@
-"""Translate the runtime's Cython modules to C."""
+"""Translate Cython modules to C."""
 
 from __future__ import annotations
 
 import contextlib
 import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import Cython
@@ -11,11 +13,13 @@ from Cython.Compiler import Errors, Main, Options
 
 from tools.jobs import ROOT, Job
 
-DIRECTIVES = {"language_level": 3, "cdivision": True, "cpow": True, "boundscheck": False, "wraparound": False}
 
-
+@dataclass(frozen=True)
 class Translation(Job):
     """Runs inside the worker, since starting Cython takes twice as long as translating a module."""
+
+    directives: Mapping[str, object] = field(default_factory=dict)
+    pxd_folders: Sequence[Path] = ()
 
     def execute(self) -> tuple[bool, str]:
         module = self.inputs[0].relative_to(ROOT)
@@ -23,9 +27,9 @@ class Translation(Job):
         options = Options.CompilationOptions(
             Options.default_options,
             output_file=str(self.output),
-            include_path=["."],
+            include_path=[".", *map(str, self.pxd_folders)],
             depfile=True,
-            compiler_directives=DIRECTIVES,
+            compiler_directives=self.directives,
         )
         with contextlib.chdir(ROOT), contextlib.redirect_stderr(io.StringIO()) as messages:
             try:
@@ -35,6 +39,6 @@ class Translation(Job):
         return result.num_errors == 0, messages.getvalue()
 
 
-def translation(module: Path, output: Path) -> Job:
+def translation(module: Path, output: Path, directives: Mapping[str, object], pxd_folders: Sequence[Path] = ()) -> Job:
     inputs = [path for path in (ROOT / module, ROOT / module.with_suffix(".pxd")) if path.exists()]
-    return Translation(ROOT / output, ["cython", Cython.__version__, str(DIRECTIVES)], inputs)
+    return Translation(ROOT / output, ["cython", Cython.__version__, str(directives)], inputs, directives, pxd_folders)

@@ -1,0 +1,6 @@
+from libtfc cimport TF_Status
+
+
+cdef class Status:
+    cdef TF_Status* pointer
+    cpdef raise_if_failed(self)

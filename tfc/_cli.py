@@ -1,0 +1,148 @@
+"""The arguments of the `tfc` command, and how it reports errors. tfc/_commands/ does the work."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+from pathlib import Path
+from typing import Any, NoReturn
+
+import tfc
+from tfc._errors import StatusError
+
+_EXIT_FAILURE, _EXIT_USAGE = 1, 2
+_MODEL_HELP = "a SavedModel's folder or its saved_model.pb, or a frozen binary GraphDef"
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **options)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(_EXIT_USAGE, f"tfc: error: {message} (see '{self.prog} --help')\n")
+
+
+def _named_file(argument: str) -> tuple[str | None, Path]:
+    name, equals, file = argument.partition("=")
+    if not argument or (equals and not (name and file)):
+        raise argparse.ArgumentTypeError(f"expected FILE or NAME=FILE, got {argument!r}")
+    return (name, Path(file)) if equals else (None, Path(argument))
+
+
+def _npz_file(argument: str) -> Path:
+    """The suffix keeps a slip from replacing an input or a model."""
+    if not argument.endswith(".npz"):
+        raise argparse.ArgumentTypeError(f"expected a name that ends in .npz, got {argument!r}")
+    return Path(argument)
+
+
+def _tags(argument: str) -> list[str]:
+    return argument.split(",") if argument else []
+
+
+def _define_config(parser: _Parser) -> None:
+    parser.description = "Print what a C or C++ build needs to use tfc. The options combine."
+    parser.epilog = "example:\n  cc program.c $(tfc config --cflags --libs) -o program"
+    parser.add_argument("--cflags", action="store_true", help="the compiler's flags")
+    parser.add_argument("--libs", action="store_true", help="the linker's flags, with an rpath to the library")
+    parser.add_argument("--library", action="store_true", help="the path of libtfc.so, on a line of its own")
+
+
+def _define_show(parser: _Parser) -> None:
+    parser.description = (
+        "List a SavedModel's tags and signatures, or a GraphDef's placeholders and terminal nodes.\n"
+        "Each tensor has its name, dtype, shape and, for the C API, its node:index in the graph."
+    )
+    parser.add_argument("model", type=Path, metavar="MODEL", help=_MODEL_HELP)
+
+
+def _define_run(parser: _Parser) -> None:
+    parser.description = (
+        "Run a model once on .npy files, and write its outputs to an .npz file.\n"
+        "A NAME is one that 'tfc show' lists, or any tensor of the graph as node or node:index."
+    )
+    parser.epilog = (
+        "examples:\n"
+        "  tfc run model -i images.npy -o result.npz\n"
+        "  tfc run model --signature encode -i ids=ids.npy -i mask=mask.npy -o result.npz\n"
+        "  tfc run frozen.pb -i x=x.npy --fetch pool/MaxPool -o features.npz"
+    )
+    parser.add_argument("model", type=Path, metavar="MODEL", help=_MODEL_HELP)
+    parser.add_argument(
+        *("-i", "--input"),
+        type=_named_file,
+        action="append",
+        default=[],
+        metavar="[NAME=]FILE",
+        help="an input's .npy file; repeat for each input. NAME is optional if the model has only one",
+    )
+    parser.add_argument(
+        *("-o", "--output"),
+        type=_npz_file,
+        required=True,
+        metavar="FILE",
+        help="the .npz file to write; an existing one is replaced only on success",
+    )
+    parser.add_argument(
+        "--fetch", action="append", default=[], metavar="NAME", help="an output to compute; repeatable (default: all)"
+    )
+    parser.add_argument(
+        "--signature", metavar="KEY", help="a SavedModel's signature (default: the only one, or else serving_default)"
+    )
+    parser.add_argument(
+        "--tags",
+        type=_tags,
+        metavar="TAG[,TAG...]",
+        help="all the tags of one graph in a SavedModel (default: the only graph, or else serve)",
+    )
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = _Parser(prog="tfc", description="Build C programs against tfc, and inspect and run TensorFlow models.")
+    parser.epilog = "The exit code is 0 on success, 1 on failure and 2 for wrong usage."
+    parser.add_argument("--version", action="version", version=f"tfc {tfc.__version__}")
+    commands = parser.add_subparsers(title="commands", dest="command", required=True)
+    _define_config(config := commands.add_parser("config", help="print the flags that compile and link a C program"))
+    _define_show(commands.add_parser("show", help="list a model's inputs and outputs"))
+    _define_run(commands.add_parser("run", help="run a model on .npy files"))
+    arguments = parser.parse_args()
+    if arguments.command == "config" and not (arguments.cflags or arguments.libs or arguments.library):
+        config.error("give at least one of --cflags, --libs and --library")
+    return arguments
+
+
+def _dispatch(arguments: argparse.Namespace) -> None:
+    """Imports only the command that runs, since build systems call `tfc config` often and it needs no NumPy."""
+    if arguments.command == "config":
+        from tfc._commands.config import config
+
+        config(cflags=arguments.cflags, libs=arguments.libs, library=arguments.library)
+    elif arguments.command == "show":
+        from tfc._commands.show import show
+
+        show(arguments.model)
+    else:
+        from tfc._commands.run import run
+
+        run(arguments.model, arguments.input, arguments.output, arguments.fetch, arguments.tags, arguments.signature)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error) or type(error).__name__
+
+
+def main() -> int:
+    # Python's own handlers would wait for a long run to end, and print tracebacks.
+    for number in (signal.SIGINT, signal.SIGPIPE):
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        _dispatch(_parse_arguments())
+        sys.stdout.flush()
+    except (StatusError, OSError, ValueError, MemoryError) as error:
+        print("tfc: error:", *_explain(error).splitlines(), file=sys.stderr)
+        return _EXIT_FAILURE
+    return 0

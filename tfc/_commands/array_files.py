@@ -1,0 +1,57 @@
+"""NumPy's file formats, without pickles, which could run code when they are read."""
+
+import os
+import shutil
+import tempfile
+import tokenize
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from numpy.lib.format import read_array, write_array
+from numpy.typing import NDArray
+
+
+def read_npy(file: Path) -> NDArray[Any]:
+    with file.open("rb") as stream:
+        try:
+            return read_array(stream, allow_pickle=False)
+        except (ValueError, TypeError, OverflowError, SyntaxError, tokenize.TokenError, MemoryError, OSError) as error:
+            raise ValueError(f"cannot read {file} as an .npy file: {error}") from None
+
+
+def check_writable(file: Path) -> None:
+    """Raise ValueError if `write_npz` is bound to fail, or would replace what it should not."""
+    target = Path(os.path.realpath(file))
+    if not target.parent.is_dir():
+        raise ValueError(f"cannot write {file}: its folder does not exist")
+    if target.exists() and not target.is_file():
+        raise ValueError(f"cannot write {file}: it is not a regular file")
+    if not all(os.access(path, os.W_OK) for path in (target.parent, target) if path.exists()):
+        raise ValueError(f"cannot write {file}: permission denied")
+
+
+def _write_archive(file: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    """numpy.savez would take the names as keywords, and so cannot store one called "file"."""
+    with file.open("wb") as stream:
+        with zipfile.ZipFile(stream, "w") as archive:
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    write_array(member, array, allow_pickle=False)
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+def write_npz(file: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    """Create or replace the file in one step, so that it is never seen half written."""
+    target = Path(os.path.realpath(file))
+    try:
+        with tempfile.TemporaryDirectory(prefix=".tfc-", dir=target.parent) as folder:
+            draft = Path(folder, target.name)
+            _write_archive(draft, arrays)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(file)) from None

@@ -1,0 +1,49 @@
+"""Frozen GraphDefs, whose signature is not stored but follows from the graph's shape."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from tfc._bindings.graph import Graph, Operation, Output
+from tfc._errors import StatusError
+from tfc._signature import Signature, TensorSpec
+
+REQUIRED_PLACEHOLDERS = {"Placeholder", "PlaceholderV2"}
+_PLACEHOLDERS = {*REQUIRED_PLACEHOLDERS, "PlaceholderWithDefault"}
+
+
+def read_graph_def(file: Path) -> Graph:
+    graph = Graph()
+    try:
+        graph.import_graph_def(file.read_bytes())
+    except StatusError as error:
+        raise StatusError(error.code, f"cannot load {file} as a binary GraphDef: {error}") from None
+    if not graph.operations():
+        raise ValueError(f"cannot load {file} as a binary GraphDef: it holds no nodes")
+    return graph
+
+
+def describe(output: Output) -> TensorSpec:
+    return TensorSpec(output.name, output.dtype, output.shape)
+
+
+def _is_terminal(operation: Operation) -> bool:
+    """Unused placeholders and constants are left over from freezing, and are no results."""
+    return not operation.has_consumers and operation.type not in {*_PLACEHOLDERS, "Const"}
+
+
+def _outputs_by_name(operations: list[Operation]) -> dict[str, TensorSpec | None]:
+    return {
+        operation.name if len(operation.outputs) == 1 else output.name: describe(output)
+        for operation in operations
+        for output in operation.outputs
+    }
+
+
+def infer_signature(graph: Graph) -> Signature:
+    """The placeholders are the inputs, and what the terminal nodes yield are the outputs."""
+    operations = graph.operations()
+    return Signature(
+        inputs=_outputs_by_name([operation for operation in operations if operation.type in _PLACEHOLDERS]),
+        outputs=_outputs_by_name([operation for operation in operations if _is_terminal(operation)]),
+    )
