@@ -136,7 +136,8 @@ cdef public void TF_GraphImportGraphDefWithReturnOutputs(Graph* graph, const TF_
                                                          const ImportOptions* options, TF_Output* outputs, int count,
                                                          Status* status) noexcept nogil:
     cdef ImportResults* results
-    if count != TF_ImportGraphDefOptionsNumReturnOutputs(options) or TF_ImportGraphDefOptionsNumReturnOperations(options):
+    if (count != TF_ImportGraphDefOptionsNumReturnOutputs(options)
+            or TF_ImportGraphDefOptionsNumReturnOperations(options)):
         status_fail(status, TF_INVALID_ARGUMENT, "the options must ask for %d outputs and for no operations", count)
         return
     results = TF_GraphImportGraphDefWithResults(graph, graph_def, options, status)

@@ -152,8 +152,8 @@ cdef bint read_string_content(Slice content, Tensor* tensor, Status* status) noe
     """All the lengths as varints, then all the bytes."""
     cdef Slice lengths = content
     cdef uint64_t length = 0
-    cdef int64_t i
-    for i in range(tensor.size):
+    cdef int64_t i, _
+    for _ in range(tensor.size):
         if not wire_take(&content, WIRE_VARINT, &length):
             return malformed(status, "TensorProto")
     for i in range(tensor.size):

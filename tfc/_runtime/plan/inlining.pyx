@@ -140,7 +140,8 @@ cdef bint lower_body_node(Call* call, const NodeDef* node) noexcept nogil:
     cdef bint is_required
     if name == NULL:
         return False
-    if not (find_type(ir, node.op, &type) and attr_map_parse(node.proto, NODE_ATTR, False, &attrs, &ir.kept, ir.status)):
+    if not (find_type(ir, node.op, &type)
+            and attr_map_parse(node.proto, NODE_ATTR, False, &attrs, &ir.kept, ir.status)):
         return status_prefix(ir.status, "function '%s': node '%s'", call.callee.function.signature.name, name)
     fill_placeholders(attrs, call.callee.attrs)
     if not (signature_complete_attrs(type.signature, attrs, &attrs, &ir.kept, ir.status)

@@ -27,7 +27,8 @@ cdef bint check_placement(Ir* ir, const Operation* operation) noexcept nogil:
     if not node_name_is_valid(slice_of(operation.name)):
         return status_fail(ir.status, TF_INVALID_ARGUMENT, "this is not a valid name for a node")
     if (ir.run.engine.config.allows_soft_placement or strstr(device, "CPU") != NULL or strstr(device, "cpu") != NULL
-            or (strstr(device, "device:") == NULL and strstr(device, "gpu:") == NULL and strstr(device, "GPU:") == NULL)):
+            or (strstr(device, "device:") == NULL and strstr(device, "gpu:") == NULL
+                and strstr(device, "GPU:") == NULL)):
         return True
     return status_fail(ir.status, TF_INVALID_ARGUMENT,
                        "it is placed on '%s', but there is only the CPU; set allow_soft_placement to run it there",
@@ -123,7 +124,8 @@ cdef bint lower_branch(Ir* ir, const Branch* branch, Tensor** arguments) noexcep
         inputs.items[i] = ir.arguments[i]
         if branch.constants != NULL and branch.constants[i] != NULL:
             inputs.items[i] = ir_add_value(ir, arguments[i])
-            if inputs.items[i] == NULL or not ir_set_constant(ir, inputs.items[i], arguments[i], branch.constants[i][0]):
+            if (inputs.items[i] == NULL
+                    or not ir_set_constant(ir, inputs.items[i], arguments[i], branch.constants[i][0])):
                 return False
     if not lower_call(ir, &branch.callee, inputs, 0, &results):
         return False

@@ -19,7 +19,8 @@ cdef bint find_invariants(Ir* ir, Node* node, const Callee* body, bint* is_invar
     cdef Ir inner = ir_empty(ir.run)
     cdef int i
     try:
-        if not (lower(&inner, Origin(request=NULL, branch=&branch), node_context(ir, node).inputs, node.input_count, True)
+        if not (lower(&inner, Origin(request=NULL, branch=&branch), node_context(ir, node).inputs, node.input_count,
+                      True)
                 and values_check(&inner, Values(items=inner.results, count=inner.result_count),
                                  node.type.signature.outputs, node.attrs) and forward_identities(&inner)):
             return False
