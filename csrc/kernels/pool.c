@@ -6,19 +6,14 @@
 
 enum { CHANNELS_PER_CYCLE = 8 };
 
-/* The part of one window that lies within the input. */
-typedef struct {
-  size_t first, taps;
-} Clipped;
-
-static Clipped clip_window(const WindowAxis *axis, size_t output) {
+ClippedWindow clip_window(const WindowAxis *axis, size_t output) {
   size_t start = output * axis->stride, limit = axis->padding + axis->input;
-  if (start >= limit) return (Clipped){0, 0};
+  if (start >= limit) return (ClippedWindow){0};
   size_t skipped = start < axis->padding ? divide_up(axis->padding - start, axis->dilation) : 0;
   bool overhangs = start + (axis->taps - 1) * axis->dilation >= limit;
   size_t reached = overhangs ? divide_up(limit - start, axis->dilation) : axis->taps;
-  if (skipped >= reached) return (Clipped){0, 0};
-  return (Clipped){start + skipped * axis->dilation - axis->padding, reached - skipped};
+  if (skipped >= reached) return (ClippedWindow){0};
+  return (ClippedWindow){start + skipped * axis->dilation - axis->padding, skipped, reached - skipped};
 }
 
 typedef struct {
@@ -33,7 +28,7 @@ static void pool_row(const Pooling *pooling, PoolSpan *span, size_t begin, size_
                      float *output) {
   const WindowAxis *width = &pooling->geometry->width;
   for (size_t x = begin; x < end; x += span->pixels) {
-    Clipped window = clip_window(width, x);
+    ClippedWindow window = clip_window(width, x);
     span->taps[2] = window.taps;
     span->pixels = 1;
     if (window.taps == width->taps) {
@@ -57,7 +52,7 @@ static void pool_pixels(void *argument, size_t begin, size_t end, int thread __a
   };
   for (size_t row = begin / width->output; row * width->output < end; row++) {
     size_t plane = row / height->output, image = plane / depth->output, pixel = row * width->output;
-    Clipped z = clip_window(depth, plane % depth->output), y = clip_window(height, row % height->output);
+    ClippedWindow z = clip_window(depth, plane % depth->output), y = clip_window(height, row % height->output);
     span.taps[0] = z.taps;
     span.taps[1] = y.taps;
     const float *input = pooling->input + (image * depth->input + z.first) * plane_floats + y.first * row_floats;

@@ -6,6 +6,13 @@
 #include "base/compute.h"
 #include "kernels/conv.h"
 
+/* The part of one window that lies within the input: `taps` taps from position `first`, after `skipped` outside. */
+typedef struct {
+  size_t first, skipped, taps;
+} ClippedWindow;
+
+ClippedWindow clip_window(const WindowAxis *axis, size_t output);
+
 /* The batch and the channels may be 0. A 2-D pooling has a depth axis of all ones and no padding. */
 typedef struct {
   size_t batch, channels;

@@ -3,6 +3,11 @@ from tfc._runtime.ops.bindings.conv cimport WindowAxis
 
 
 cdef extern from "kernels/pool.h" nogil:
+    ctypedef struct ClippedWindow:
+        size_t first
+        size_t skipped
+        size_t taps
+    ClippedWindow clip_window(const WindowAxis* axis, size_t output)
     ctypedef struct PoolGeometry:
         size_t batch
         size_t channels
