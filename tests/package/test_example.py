@@ -1,0 +1,28 @@
+import shlex
+
+import pytest
+
+from support.command import DIGITS, Command, attempt, output_of
+
+
+@pytest.fixture(scope="module")
+def classify(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("example")
+    flags = shlex.split(Command(folder)("config", "--cflags", "--libs"))
+    strict = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
+    output_of("cc", *strict, DIGITS / "classify.c", *flags, "-o", folder / "classify")
+    return folder / "classify"
+
+
+def test_classifies_the_samples_in_an_empty_environment(classify):
+    done = attempt("env", "-i", classify, DIGITS / "model", DIGITS / "samples.txt")
+
+    *_, answers, _, summary = done.stdout.splitlines()
+    assert answers.split()[::2] == list("0123456789")
+    assert (summary, done.stderr, done.returncode) == ("10 of 10 correct", "", 0)
+
+
+def test_reports_an_absent_model(classify, tmp_path):
+    done = attempt(classify, tmp_path / "absent", DIGITS / "samples.txt")
+    assert done.returncode == 1
+    assert str(tmp_path / "absent") in done.stderr
