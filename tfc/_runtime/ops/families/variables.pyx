@@ -1,16 +1,20 @@
 """Resource variables. What one holds can change at any time, so no shape is promised for it."""
 
-from libc.stdint cimport uint8_t
+from libc.stdint cimport int64_t, uint8_t
 
 from tfc._runtime.core.base cimport Slice, counter_load, slice_of
 from tfc._runtime.core.dtype cimport ALL_TYPES
 from tfc._runtime.core.objects cimport OBJECT_VARIABLE, object_retain
+from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
 from tfc._runtime.core.resources cimport resource_name_is_anonymous, resources_obtain
-from tfc._runtime.core.tensor cimport Tensor
+from tfc._runtime.core.shape cimport Shape
+from tfc._runtime.core.status cimport status_fail
+from tfc._runtime.core.tensor cimport Tensor, tensor_release
 from tfc._runtime.core.variable cimport (
     Variable, variable_assign, variable_check_initialized, variable_new, variable_of, variable_read,
 )
-from tfc._runtime.ops.context cimport attr_int, attr_string, scalar_shapes, unknown_shapes
+from tfc._runtime.ops.context cimport allocate_output, attr_int, attr_string, input_shape, scalar_shapes, unknown_shapes
+from tfc._runtime.ops.families.gather cimport GATHER_TYPES, gather_into, gather_result_shape
 from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OP_READS_RESOURCE, OpContext
 from tfc._runtime.ops.registry cimport define_op
 
@@ -36,6 +40,22 @@ cdef bint read_compute(OpContext* ctx) noexcept nogil:
     return read_variable(ctx, &ctx.outputs[0])
 
 
+cdef bint gather_compute(OpContext* ctx) noexcept nogil:
+    cdef int64_t batch_dims = attr_int(ctx, "batch_dims")
+    cdef Tensor table
+    cdef Shape shape
+    if batch_dims < 0:
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "batch_dims cannot be negative, but is %ld", batch_dims)
+    if not read_variable(ctx, &table):
+        return False
+    try:
+        return (gather_result_shape(ctx, &table.shape, input_shape(ctx, 1), batch_dims, batch_dims, &shape)
+                and allocate_output(ctx, 0, &shape)
+                and gather_into(ctx, &table, ctx.inputs[1], batch_dims, batch_dims, &ctx.outputs[0]))
+    finally:
+        tensor_release(&table)
+
+
 cdef bint assign_compute(OpContext* ctx) noexcept nogil:
     cdef Variable* variable = variable_of(ctx.inputs[0], ctx.status)
     return variable != NULL and variable_assign(variable, ctx.inputs[1], attr_int(ctx, "validate_shape"), ctx.status)
@@ -57,6 +77,7 @@ cdef bint disable_copy_compute(OpContext* ctx) noexcept nogil:
 cdef public void define_variable_ops() noexcept nogil:
     define_op("VarHandleOp", scalar_shapes, handle_compute, ALL_TYPES, OP_READS_RESOURCE)
     define_op("ReadVariableOp", unknown_shapes, read_compute, ALL_TYPES, OP_READS_RESOURCE | OP_OWN_OUTPUTS)
+    define_op("ResourceGather", unknown_shapes, gather_compute, GATHER_TYPES, OP_READS_RESOURCE | OP_OWN_OUTPUTS)
     define_op("AssignVariableOp", unknown_shapes, assign_compute, ALL_TYPES, 0)
     define_op("VarIsInitializedOp", scalar_shapes, is_initialized_compute, ALL_TYPES, OP_READS_RESOURCE)
     define_op("DisableCopyOnRead", unknown_shapes, disable_copy_compute, ALL_TYPES, OP_READS_RESOURCE)

@@ -1,0 +1,127 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from support.client import Code, Graph, Session, dtype_of
+from support.compare import assert_close, fails_with
+from support.values import ALL_DTYPES, random_array
+
+ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+
+
+def handle(graph, name="v", dtype=tf.float32, **attrs):
+    return graph.add("VarHandleOp", dtype=dtype, shape=None, shared_name=name, **attrs)
+
+
+def assign(session, variable, value, **attrs):
+    source = session.graph.placeholder(dtype_of(value))
+    session.run(feeds={source: value}, targets=[session.graph.add("AssignVariableOp", variable, source, **attrs)])
+
+
+def read(session, variable, dtype=tf.float32):
+    return session.run(session.graph.add("ReadVariableOp", variable, dtype=dtype))
+
+
+def session_holding(lib, value):
+    session = Session(Graph(lib))
+    variable = handle(session.graph, dtype=dtype_of(value))
+    assign(session, variable, value)
+    return session, variable
+
+
+@pytest.mark.parametrize("dtype", ALL_DTYPES)
+def test_variable_gives_back_what_was_assigned(either_lib, rng, dtype):
+    value = random_array(rng, (2, 3), dtype)
+    assert_close(read(*session_holding(either_lib, value), dtype_of(value)), value, 0)
+
+
+def test_one_read_follows_every_assignment(either_lib):
+    session, variable = session_holding(either_lib, np.float32(0))
+    value = session.graph.add("ReadVariableOp", variable, dtype=tf.float32)
+    for size in range(6):
+        assign(session, variable, np.full(size, size, np.float32))
+        assert_close(session.run(value), np.full(size, size, np.float32))
+
+
+def test_read_before_an_assignment_in_the_same_run_keeps_the_old_value(either_lib):
+    session, variable = session_holding(either_lib, np.float32(1))
+    graph = session.graph
+    before = graph.add("ReadVariableOp", variable, dtype=tf.float32)
+    write = graph.add("AssignVariableOp", variable, graph.constant(np.float32(2)), after=[before])
+    assert session.run([before, graph.add("ReadVariableOp", variable, dtype=tf.float32, after=[write])]) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "container", "shared"),
+    [("v", "v", "", True), ("v", "w", "", False), ("v", "v", "other", False), (ANONYMOUS, ANONYMOUS, "", False)],
+)
+def test_name_and_container_identify_a_variable(either_lib, first, second, container, shared):
+    session = Session(Graph(either_lib))
+    assign(session, handle(session.graph, first), np.float32(1))
+    assert session.run(session.graph.add("VarIsInitializedOp", handle(session.graph, second, container=container))) == (
+        shared
+    )
+
+
+def test_variables_belong_to_one_session(either_lib):
+    session, variable = session_holding(either_lib, np.float32(1))
+    with fails_with(Code.FAILED_PRECONDITION):
+        read(Session(session.graph), variable)
+
+
+def test_other_dtypes_are_rejected(either_lib):
+    session, variable = session_holding(either_lib, np.float32(1))
+    with fails_with(Code.INVALID_ARGUMENT):
+        read(session, variable, tf.int32)
+    with fails_with(Code.INVALID_ARGUMENT):
+        assign(session, variable, np.int32(1))
+
+
+def test_validate_shape_keeps_the_shape(either_lib):
+    session, variable = session_holding(either_lib, np.float32([1]))
+    with fails_with(Code.INVALID_ARGUMENT):
+        assign(session, variable, np.float32([1, 2]), validate_shape=True)
+    assert_close(read(session, variable), np.float32([1]))
+
+
+def test_disable_copy_on_read_needs_a_value(either_lib):
+    session, variable = session_holding(either_lib, np.float32(1))
+    session.run(targets=[session.graph.add("DisableCopyOnRead", variable)])
+    with fails_with(Code.FAILED_PRECONDITION):
+        session.run(targets=[session.graph.add("DisableCopyOnRead", handle(session.graph, "unset"))])
+
+
+def gather(lib, table, indices, batch_dims, is_written):
+    """A table that the same run writes is not taken for a constant."""
+    session, variable = session_holding(lib, table)
+    graph = session.graph
+    writes = [graph.add("AssignVariableOp", variable, graph.constant(table))] if is_written else []
+    source = graph.placeholder(dtype_of(indices))
+    node = graph.add("ResourceGather", variable, source, after=writes, dtype=dtype_of(table), batch_dims=batch_dims)
+    return session.run(node, {source: indices})
+
+
+@pytest.mark.parametrize("is_written", [False, True])
+@pytest.mark.parametrize(
+    ("dtype", "indices", "batch_dims"),
+    [
+        ("float32", np.int32(1), 0),
+        ("float16", np.int64([[1, 0], [0, 0]]), 0),
+        (object, np.int32([1, 1, 0]), 0),
+        ("bool", np.zeros((0, 2), np.int32), 0),
+        ("int64", np.int32([[2, 0], [1, 1]]), 1),
+        ("complex128", np.int64([[3, 0, 1], [1, 1, 2]]), 2),
+    ],
+)
+def test_resource_gather_matches_tensorflow(lib, reference, rng, dtype, indices, batch_dims, is_written):
+    arguments = random_array(rng, (2, 3, 4), dtype), indices, batch_dims, is_written
+    assert_close(gather(lib, *arguments), gather(reference, *arguments), 0)
+
+
+@pytest.mark.parametrize("is_written", [False, True])
+@pytest.mark.parametrize(
+    ("shape", "index", "batch_dims"), [((2, 3), 2, 0), ((2, 3), -1, 0), ((), 0, 0), ((1, 3), 0, -1)]
+)
+def test_resource_gather_rejects_what_lies_outside_the_table(either_lib, shape, index, batch_dims, is_written):
+    with fails_with(Code.INVALID_ARGUMENT):
+        gather(either_lib, np.zeros(shape, np.float32), np.int32([index]), batch_dims, is_written)
