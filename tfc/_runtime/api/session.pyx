@@ -4,12 +4,12 @@ from tfc._runtime.api.support cimport (
     SessionOptions, begin_client_run, buffer_bytes, buffer_check_empty, not_null, options_config, tensors_for_client,
 )
 from tfc._runtime.core.base cimport counter_store, memory_alloc, memory_alloc_zeroed, memory_free, slice_make, slice_of
-from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_Buffer
-from tfc._runtime.core.status cimport Status, allocated, status_clear, status_fail
+from tfc._runtime.core.public_types cimport TF_Buffer
+from tfc._runtime.core.status cimport Status, allocated, status_clear
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.formats.config cimport SessionConfig, config_parse, run_options_parse
 from tfc._runtime.graph.graph cimport Graph, Operation, TF_Output
-from tfc._runtime.graph.request cimport Request, request_of
+from tfc._runtime.graph.request cimport Request, request_check_purpose, request_of
 from tfc._runtime.plan.session cimport Session, session_delete, session_new, session_run
 
 
@@ -69,10 +69,7 @@ cdef public void TF_SessionRun(Session* session, const TF_Buffer* run_options, c
     cdef Tensor few[RESULTS_ON_STACK]
     cdef Tensor* results = few
     cdef int64_t timeout_ms
-    if not begin_client_run(session, &request, output_values, status):
-        return
-    if output_count == 0 and target_count == 0:
-        status_fail(status, TF_INVALID_ARGUMENT, "a run needs at least one output or target")
+    if not (begin_client_run(session, &request, output_values, status) and request_check_purpose(&request, status)):
         return
     if output_count > RESULTS_ON_STACK:
         results = <Tensor*>memory_alloc(output_count * sizeof(Tensor))

@@ -30,6 +30,9 @@ cdef inline Request request_of(const TF_Output* feeds, int feed_count, const TF_
 # Checks what a client passed, before anything is read through it.
 cdef extern bint request_check(const Graph* graph, const Request* request, Status* status) noexcept nogil
 
+# Fails if it has neither a fetch nor a target.
+cdef extern bint request_check_purpose(const Request* request, Status* status) noexcept nogil
+
 # Finds the operations that the fetches and targets depend on, going no further back than the feeds.
 # The request must outlive the selection.
 cdef extern bint request_select(const Request* request, Selection* selection, Status* status) noexcept nogil

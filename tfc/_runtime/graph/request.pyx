@@ -28,6 +28,11 @@ cdef bint request_check(const Graph* graph, const Request* request, Status* stat
     return True
 
 
+cdef bint request_check_purpose(const Request* request, Status* status) noexcept nogil:
+    return request.fetch_count > 0 or request.target_count > 0 or status_fail(
+        status, TF_INVALID_ARGUMENT, "a run needs at least one output or target")
+
+
 cdef const TF_Output* selection_feed(const Selection* selection, const TF_Output* output) noexcept nogil:
     return <const TF_Output*>hash_map_get(&selection.feeds, output_key(output))
 

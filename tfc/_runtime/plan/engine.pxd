@@ -61,6 +61,9 @@ cdef extern void engine_start(Engine* engine, Graph* graph, const SessionConfig*
 # After its plans and constants are gone.
 cdef extern void engine_free(Engine* engine) noexcept nogil
 
+# TF_CANCELLED if the session has been closed.
+cdef extern bint engine_check_open(const Engine* engine, Status* status) noexcept nogil
+
 cdef extern Run* run_begin(Engine* engine, int64_t timeout_ms, Status* status) noexcept nogil
 cdef extern void run_end(Run* run) noexcept nogil
 

@@ -93,9 +93,13 @@ cdef void run_end(Run* run) noexcept nogil:
     mutex_unlock(&engine.lock)
 
 
+cdef bint engine_check_open(const Engine* engine, Status* status) noexcept nogil:
+    return not counter_load(&engine.is_closed) or status_fail(status, TF_CANCELLED, "the session has been closed")
+
+
 cdef bint run_may_continue(Run* run) noexcept nogil:
-    if counter_load(&run.engine.is_closed):
-        return status_fail(run.status, TF_CANCELLED, "the session has been closed")
+    if not engine_check_open(run.engine, run.status):
+        return False
     if run.deadline_ns != 0 and now_ns() > run.deadline_ns:
         return status_fail(run.status, TF_DEADLINE_EXCEEDED, "the run took longer than its timeout")
     return True
