@@ -20,5 +20,5 @@ cdef extern bint dims_replace(OpContext* ctx, Shape* shape, int begin, int end, 
 # Checks that an input holds one element, and has at most this rank.
 cdef extern bint check_one_element(OpContext* ctx, int index, int most_rank, const char* what) noexcept nogil
 
-# Input 0's shape, given a vector input that has an element for each of its axes, and so may tell its rank.
-cdef extern bint input_with_rank_of_vector(OpContext* ctx, int vector, const char* what, Shape* shape) noexcept nogil
+# Checks that an input is a vector with an element for each axis of the shape, which may learn its rank from that.
+cdef extern bint check_one_per_axis(OpContext* ctx, int index, const char* what, Shape* shape) noexcept nogil

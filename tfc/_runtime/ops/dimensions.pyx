@@ -54,15 +54,14 @@ cdef bint check_one_element(OpContext* ctx, int index, int most_rank, const char
                        shape_text(input_shape(ctx, index)).chars)
 
 
-cdef bint input_with_rank_of_vector(OpContext* ctx, int vector, const char* what, Shape* shape) noexcept nogil:
-    cdef int64_t length = ctx.inputs[vector].size
-    shape[0] = ctx.inputs[0].shape
-    if not check_rank(ctx, vector, 1, 1, what):
+cdef bint check_one_per_axis(OpContext* ctx, int index, const char* what, Shape* shape) noexcept nogil:
+    cdef int64_t length = ctx.inputs[index].size
+    if not check_rank(ctx, index, 1, 1, what):
         return False
     if length == UNKNOWN or length == shape.rank:
         return True
     if shape.rank != UNKNOWN:
-        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "%s needs an element for each axis of shape %s, but has %ld",
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "%s needs one element per axis of shape %s, but has %ld",
                            what, shape_text(shape).chars, length)
     shape[0] = shape_of_rank(<int>length)
     return shape_check_rank(length, ctx.status)

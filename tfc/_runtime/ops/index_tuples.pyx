@@ -49,5 +49,6 @@ cdef bint select_slices(OpContext* ctx, const Tensor* indices, const Shape* inde
                 return status_fail(ctx.status, TF_INVALID_ARGUMENT,
                                    "index tuple %ld has %ld for axis %d, which is out of range for shape %s", i, index,
                                    axis, shape_text(indexed).chars)
-    selected[0] = SelectedSlices(positions=positions, count=count, slice_size=shape_product(indexed, depth, indexed.rank))
+    selected[0] = SelectedSlices(positions=positions, count=count,
+                                 slice_size=shape_product(indexed, depth, indexed.rank))
     return True

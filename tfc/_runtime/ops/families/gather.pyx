@@ -97,8 +97,9 @@ cdef bint gather_result_shape(OpContext* ctx, const Shape* params, const Shape* 
     if params.rank == UNKNOWN or indices.rank == UNKNOWN:
         return True
     if not -indices.rank <= batch_dims <= indices.rank or batch_rank > resolved:
-        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "batch_dims %ld does not fit axis %d and indices of shape %s",
-                           batch_dims, resolved, shape_text(indices).chars)
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT,
+                           "batch_dims %ld does not fit axis %d and indices of shape %s", batch_dims, resolved,
+                           shape_text(indices).chars)
     result[0] = params[0]
     for i in range(batch_rank):
         if not merge_dim(ctx, &result.dims[i], indices.dims[i], "the batch sizes of params and indices"):
@@ -121,8 +122,8 @@ cdef bint gather_into(OpContext* ctx, const Tensor* params, const Tensor* indice
     for i in range(indices.size):
         positions[i] = tensor_int(indices, i)
         if not 0 <= positions[i] < choices:
-            return status_fail(ctx.status, TF_INVALID_ARGUMENT, "element %ld of indices is %ld, which is not in [0, %ld)",
-                               i, positions[i], choices)
+            return status_fail(ctx.status, TF_INVALID_ARGUMENT, "index %ld, element %ld of indices, is not in [0, %ld)",
+                               positions[i], i, choices)
     task = Gathering(params=params, result=result, positions=positions, choices=choices, status=NULL,
                      picks=shape_product(&indices.shape, batch_rank, indices.shape.rank),
                      rows_per_batch=shape_product(&params.shape, batch_rank, resolved),

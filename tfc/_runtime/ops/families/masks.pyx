@@ -39,7 +39,8 @@ cdef bint one_hot_shape(OpContext* ctx) noexcept nogil:
         return True
     if not -1 <= axis <= shape.rank:
         return status_fail(ctx.status, TF_INVALID_ARGUMENT, "axis %ld is not in [-1, %d]", axis, shape.rank)
-    return dims_replace(ctx, &shape, one_hot_axis(ctx), one_hot_axis(ctx), &depth, 1) and set_output_shape(ctx, 0, &shape)
+    axis = one_hot_axis(ctx)
+    return dims_replace(ctx, &shape, <int>axis, <int>axis, &depth, 1) and set_output_shape(ctx, 0, &shape)
 
 
 cdef bint one_hot_compute(OpContext* ctx) noexcept nogil:

@@ -44,8 +44,9 @@ cdef bint pad_shape(OpContext* ctx) noexcept nogil:
     same_shape_as_input(ctx)
     for axis in range(shape.rank):
         widest = max(padding_before(paddings, axis), padding_after(paddings, axis))
-        if border != BORDER_CONSTANT and 0 <= shape.dims[axis] and shape.dims[axis] - (border == BORDER_REFLECT) < widest:
-            return status_fail(ctx.status, TF_INVALID_ARGUMENT, "axis %d of shape %s is too short to mirror %ld elements",
+        if (border != BORDER_CONSTANT and shape.dims[axis] != UNKNOWN
+                and widest > shape.dims[axis] - (border == BORDER_REFLECT)):
+            return status_fail(ctx.status, TF_INVALID_ARGUMENT, "axis %d of %s is too short to mirror %ld elements",
                                axis, shape_text(input_shape(ctx, 0)).chars, widest)
         if not dim_pad(ctx, &shape.dims[axis], paddings, axis):
             return False

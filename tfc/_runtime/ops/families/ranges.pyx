@@ -59,7 +59,8 @@ cdef bint real_range_length(OpContext* ctx, int64_t* length) noexcept nogil:
     cdef double start = real_scalar(ctx.inputs[0]), limit = real_scalar(ctx.inputs[1])
     cdef double steps, delta = real_scalar(ctx.inputs[2])
     if not (start <= limit if delta > 0 else start >= limit and delta < 0):
-        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "steps of %g do not lead from %g to %g", delta, start, limit)
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "steps of %g do not lead from %g to %g", delta, start,
+                           limit)
     steps = ceil(fabs(rounded(dtype, rounded(dtype, limit - start) / delta)))
     if not steps < <double>INT64_MAX:
         return status_fail(ctx.status, TF_INVALID_ARGUMENT, "the range has too many elements")

@@ -10,7 +10,7 @@ from tfc._runtime.core.tensor cimport Tensor, tensor_int
 from tfc._runtime.ops.context cimport (
     attr_int, check_rank, input_shape, input_value, merge_dim, resolve_axis, same_shape_as_input, set_output_shape,
 )
-from tfc._runtime.ops.dimensions cimport input_with_rank_of_vector
+from tfc._runtime.ops.dimensions cimport check_one_per_axis
 from tfc._runtime.ops.kernel cimport OpContext
 from tfc._runtime.ops.region cimport (
     FLOAT8_TYPES, STORED_TYPES, VALUE_TYPES, Region, copy_tensor, region_add_axis, region_copy, region_of, region_slice,
@@ -36,9 +36,9 @@ cdef bint read_axes(OpContext* ctx, const Tensor* listed, int rank, int* axes) n
 cdef bint transpose_shape(OpContext* ctx) noexcept nogil:
     cdef const Tensor* permutation = input_value(ctx, 1)
     cdef int axes[MAX_RANK]
-    cdef Shape shape
+    cdef Shape shape = ctx.inputs[0].shape
     cdef int i
-    if not input_with_rank_of_vector(ctx, 1, "perm", &shape):
+    if not check_one_per_axis(ctx, 1, "perm", &shape):
         return False
     ctx.outputs[0].shape = shape_of_rank(shape.rank)
     if permutation == NULL:
@@ -64,7 +64,11 @@ cdef bint transpose_compute(OpContext* ctx) noexcept nogil:
 
 
 cdef bint reverse_shape(OpContext* ctx) noexcept nogil:
-    return check_rank(ctx, 1, 1, 1, "axis") and same_shape_as_input(ctx)
+    cdef const Tensor* listed = input_value(ctx, 1)
+    cdef int rank = input_shape(ctx, 0).rank
+    cdef int axes[MAX_RANK]
+    return (check_rank(ctx, 1, 1, 1, "axis") and same_shape_as_input(ctx)
+            and (listed == NULL or rank == UNKNOWN or read_axes(ctx, listed, rank, axes)))
 
 
 cdef bint reverse_compute(OpContext* ctx) noexcept nogil:
@@ -72,11 +76,10 @@ cdef bint reverse_compute(OpContext* ctx) noexcept nogil:
     cdef Region source
     cdef int64_t i
     region_of(&source, ctx.inputs[0])
-    if source.rank > 0:  # A scalar is its own reverse, whatever the axes.
-        if not read_axes(ctx, ctx.inputs[1], source.rank, axes):
-            return False
-        for i in range(ctx.inputs[1].size):
-            region_slice(&source, axes[i], source.dims[axes[i]] - 1, source.dims[axes[i]], -1)
+    if not read_axes(ctx, ctx.inputs[1], source.rank, axes):
+        return False
+    for i in range(ctx.inputs[1].size):
+        region_slice(&source, axes[i], source.dims[axes[i]] - 1, source.dims[axes[i]], -1)
     return region_to_output(ctx, &source)
 
 
@@ -89,7 +92,7 @@ cdef bint reverse_sequence_shape(OpContext* ctx) noexcept nogil:
     if shape.rank == UNKNOWN:
         return True
     if time_axis == batch_axis or not (0 <= time_axis < shape.rank and 0 <= batch_axis < shape.rank):
-        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "seq_dim %ld and batch_dim %ld must be two axes of shape %s",
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "seq_dim %ld and batch_dim %ld must be two axes of %s",
                            time_axis, batch_axis, shape_text(&shape).chars)
     for i in range(0 if lengths == NULL or shape.dims[time_axis] == UNKNOWN else lengths.size):
         if not 0 <= tensor_int(lengths, i) <= shape.dims[time_axis]:

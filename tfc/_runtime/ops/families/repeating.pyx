@@ -12,7 +12,7 @@ from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_merge, shape_of_rank,
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_int
 from tfc._runtime.ops.context cimport input_as_shape, input_shape, input_value, same_shape_as_input
-from tfc._runtime.ops.dimensions cimport check_one_element, dim_multiply, input_with_rank_of_vector
+from tfc._runtime.ops.dimensions cimport check_one_element, check_one_per_axis, dim_multiply
 from tfc._runtime.ops.kernel cimport OP_READS_SHAPES, OpContext
 from tfc._runtime.ops.region cimport (
     FLOAT8_TYPES, NIBBLE_TYPES, STORED_TYPES, VALUE_TYPES, Region, fill_tensor, region_add_axis, region_of,
@@ -59,7 +59,7 @@ cdef bint tile_shape(OpContext* ctx) noexcept nogil:
     cdef const Tensor* multiples = input_value(ctx, 1)
     cdef Shape* shape = &ctx.outputs[0].shape
     cdef int axis
-    if not input_with_rank_of_vector(ctx, 1, "multiples", shape):
+    if not (same_shape_as_input(ctx) and check_one_per_axis(ctx, 1, "multiples", shape)):
         return False
     for axis in range(shape.rank):
         if multiples != NULL and tensor_int(multiples, axis) < 0:

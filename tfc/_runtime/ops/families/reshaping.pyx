@@ -35,6 +35,8 @@ cdef bint reshape_shape(OpContext* ctx) noexcept nogil:
         return False
     shape[0] = shape_of_rank(<int>ctx.inputs[1].size)
     if sizes == NULL:
+        if shape.rank == 1:
+            shape.dims[0] = tensor.size
         return True
     for axis in range(shape.rank):
         shape.dims[axis] = tensor_int(sizes, axis)

@@ -89,7 +89,7 @@ cdef bint add_elements(TF_DataType dtype, void* dst, const void* src, int64_t co
 cdef bint check_updates(OpContext* ctx, const Shape* target, int indices, int updates) noexcept nogil:
     cdef int64_t index_count = ctx.inputs[indices].size, update_count = ctx.inputs[updates].size
     cdef Shape needed
-    if not (check_rank(ctx, indices, 2, MAX_RANK, "indices")
+    if not (check_rank(ctx, indices, 2 if index_count > 0 else 1, MAX_RANK, "indices")
             and selected_slices_shape(ctx, input_shape(ctx, indices), target, &needed)):
         return False
     if not shape_merge(&needed, input_shape(ctx, updates)):

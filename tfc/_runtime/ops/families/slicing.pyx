@@ -8,7 +8,7 @@ from tfc._runtime.core.shape cimport MAX_RANK, UNKNOWN, Shape, shape_is_known, s
 from tfc._runtime.core.status cimport either, status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_int
 from tfc._runtime.ops.context cimport check_rank, input_shape, input_value, same_shape_as_input, set_output_shape
-from tfc._runtime.ops.dimensions cimport input_with_rank_of_vector
+from tfc._runtime.ops.dimensions cimport check_one_per_axis
 from tfc._runtime.ops.kernel cimport OpContext
 from tfc._runtime.ops.region cimport (
     COMMON_QUANTIZED_TYPES, FLOAT8_TYPES, VALUE_TYPES, Region, copy_rows, fill_tensor, region_of, region_slice,
@@ -22,9 +22,9 @@ cdef bint slice_shape(OpContext* ctx) noexcept nogil:
     cdef const Tensor* begins = input_value(ctx, 1)
     cdef const Tensor* sizes = input_value(ctx, 2)
     cdef int64_t begin, size, dim
-    cdef Shape shape
+    cdef Shape shape = ctx.inputs[0].shape
     cdef int axis
-    if not (input_with_rank_of_vector(ctx, 1, "begin", &shape) and input_with_rank_of_vector(ctx, 2, "size", &shape)):
+    if not (check_one_per_axis(ctx, 1, "begin", &shape) and check_one_per_axis(ctx, 2, "size", &shape)):
         return False
     ctx.outputs[0].shape = shape_of_rank(shape.rank)
     for axis in range(0 if sizes == NULL else shape.rank):

@@ -77,8 +77,8 @@ cdef bint dim_crop(OpContext* ctx, int64_t* dim, const Tensor* crops, int row) n
     if not dim_pad(ctx, &cropped, crops, row):
         return False
     if cropped > dim[0]:
-        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "cannot crop %ld elements from axis %d, of size %ld", cropped,
-                           row + 1, dim[0])
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "cannot crop %ld elements from axis %d, of size %ld",
+                           cropped, row + 1, dim[0])
     dim[0] -= cropped
     return True
 
