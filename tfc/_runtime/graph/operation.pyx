@@ -14,6 +14,7 @@ from tfc._runtime.core.status cimport Status, arena_new, status_clear, status_fa
 from tfc._runtime.core.tensor cimport Tensor, tensor_bytes, tensor_of_type, tensor_release
 from tfc._runtime.formats.op_def cimport ArgDef, ArgDefs, OpDef
 from tfc._runtime.graph.graph cimport Edge, Operation, TF_Output, output_tensor
+from tfc._runtime.graph.partial_shapes cimport use_partial_shapes
 from tfc._runtime.ops.context cimport attr_named
 from tfc._runtime.ops.invoke cimport may_determine_shapes, op_compute, op_context, op_infer, op_inputs_are_known
 from tfc._runtime.ops.kernel cimport OpContext
@@ -131,7 +132,7 @@ cdef bint infer_outputs(Operation* operation, Arena* arena, Status* status) noex
         operation.outputs[0] = tensor_of_type(operation.outputs[0].dtype, attr_named(&ctx, "shape").values.shapes)
     elif op_type_is_pure(&operation.type) and kernel_for(&operation.type, attrs) != NULL and op_inputs_are_known(&ctx):
         fold_small_constants(&ctx, arena)
-    return True
+    return use_partial_shapes(operation, arena, status)
 
 
 cdef bint operation_complete(Operation* operation, Arena* arena, Status* status) noexcept nogil:
