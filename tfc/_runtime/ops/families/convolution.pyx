@@ -14,12 +14,12 @@ from tfc._runtime.core.tensor cimport tensor_bytes
 from tfc._runtime.ops.bindings.conv cimport ConvGeometry, conv_f32, conv_pack, conv_packed_size
 from tfc._runtime.ops.bindings.gemm cimport Epilogue, epilogue_none
 from tfc._runtime.ops.context cimport input_shape, input_with_rank, merge_dim, set_output_shape
-from tfc._runtime.ops.families.pixel_window cimport PixelWindow, pixel_window, pixel_window_tap
-from tfc._runtime.ops.families.window cimport (
+from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OpContext
+from tfc._runtime.ops.pixel_window cimport PixelWindow, pixel_window, pixel_window_tap
+from tfc._runtime.ops.registry cimport define_op
+from tfc._runtime.ops.window cimport (
     Window, window_compute, window_from_attrs, window_kernel_axes, window_output_shape, window_slide,
 )
-from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OpContext
-from tfc._runtime.ops.registry cimport define_op
 
 
 cdef enum ConvolutionKind:

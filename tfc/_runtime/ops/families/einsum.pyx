@@ -4,19 +4,21 @@ from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memchr, memset
 
 from tfc._runtime.core.base cimport vector_empty
-from tfc._runtime.core.public_types cimport TF_COMPLEX64, TF_FLOAT, TF_INT32, TF_INT64
+from tfc._runtime.core.public_types cimport TF_INT32
 from tfc._runtime.core.shape cimport MAX_RANK, Shape, shape_of_rank, shape_strides
 from tfc._runtime.core.tensor cimport Tensor, tensor_bytes
 from tfc._runtime.ops.context cimport attr_string, input_shape, set_output_shape
-from tfc._runtime.ops.families.contraction cimport (
+from tfc._runtime.ops.contraction cimport (
     Contraction, LabelList, LabelledArray, contraction_free, labelled_allocate, labelled_contract, labelled_copy,
     labels_in_order,
 )
+from tfc._runtime.ops.conversion cimport convert_numbers
 from tfc._runtime.ops.families.einsum_equation cimport (
     MAX_EINSUM_INPUTS, EinsumEquation, Subscripts, einsum_equation_parse,
 )
-from tfc._runtime.ops.families.matrix_products cimport PRODUCT_TYPES
 from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OpContext
+from tfc._runtime.ops.matrix_products cimport PRODUCT_TYPES
+from tfc._runtime.ops.numbers cimport Complex128
 from tfc._runtime.ops.registry cimport define_op
 
 
@@ -58,20 +60,14 @@ cdef bint sum_into(Contraction* contraction, const LabelledArray* operand, const
     """A sum is a product with ones."""
     cdef LabelList summed = labels_in_order(operand, operand.labels & ~result.labels)
     cdef LabelledArray one, ones
-    cdef double[2] element = [0, 0]  # Room for any dtype; an imaginary part stays zero.
+    cdef int32_t integer = 1
+    cdef Complex128 element  # Room for any dtype.
     if summed.count == 0:
         labelled_copy(contraction, operand, result)
         return True
-    if contraction.dtype in (TF_FLOAT, TF_COMPLEX64):
-        (<float*>element)[0] = 1
-    elif contraction.dtype == TF_INT32:
-        (<int32_t*>element)[0] = 1
-    elif contraction.dtype == TF_INT64:
-        (<int64_t*>element)[0] = 1
-    else:
-        element[0] = 1
+    convert_numbers(TF_INT32, &integer, contraction.dtype, &element, 1)
     memset(&one, 0, sizeof(LabelledArray))
-    one.data = element
+    one.data = &element
     if not labelled_allocate(contraction, &summed, &ones):
         return False
     labelled_copy(contraction, &one, &ones)
@@ -94,7 +90,8 @@ cdef bint evaluate(Contraction* contraction, const EinsumEquation* equation) noe
     if equation.input_count == 1:
         return sum_into(contraction, &a, &result)
     cdef LabelledArray b = labelled_tensor(ctx.inputs[1], &equation.inputs[1])
-    return (keep_only(contraction, &a, b.labels | result.labels) and keep_only(contraction, &b, a.labels | result.labels)
+    return (keep_only(contraction, &a, b.labels | result.labels)
+            and keep_only(contraction, &b, a.labels | result.labels)
             and labelled_contract(contraction, &a, &b, &result))
 
 

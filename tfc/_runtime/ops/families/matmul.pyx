@@ -1,11 +1,11 @@
 """Matrix products, single and in batches."""
 
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int64_t
 
 from tfc._runtime.core.base cimport memory_alloc_aligned, memory_free
 from tfc._runtime.core.dtype cimport dtype_in, dtype_name
 from tfc._runtime.core.public_types cimport (
-    TF_BFLOAT16, TF_INT16, TF_INT32, TF_INT8, TF_INVALID_ARGUMENT, TF_UINT8, TF_DataType,
+    TF_BFLOAT16, TF_FLOAT, TF_INT16, TF_INT32, TF_INT8, TF_INVALID_ARGUMENT, TF_UINT8, TF_DataType,
 )
 from tfc._runtime.core.shape cimport MAX_RANK, UNKNOWN, Shape, shape_merge, shape_strides, shape_text
 from tfc._runtime.core.status cimport either, status_fail, status_out_of_memory
@@ -13,10 +13,11 @@ from tfc._runtime.core.tensor cimport Tensor, tensor_bytes
 from tfc._runtime.ops.context cimport (
     attr_dtype, attr_int, broadcast_shapes, check_rank, input_shape, merge_dim, set_output_shape,
 )
-from tfc._runtime.ops.families.matrix_products cimport (
+from tfc._runtime.ops.conversion cimport convert_numbers
+from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OP_WIDEN_INTEGERS, OpContext, OpFunction
+from tfc._runtime.ops.matrix_products cimport (
     PRODUCT_TYPES, Factor, MatrixProducts, factor_of_matrix, matrix_products_compute,
 )
-from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OP_WIDEN_INTEGERS, OpContext, OpFunction
 from tfc._runtime.ops.registry cimport define_op
 
 
@@ -120,11 +121,9 @@ cdef bint matmul_compute(OpContext* ctx) noexcept nogil:
 cdef bint multiply_integers_with_floats(OpContext* ctx, int integer_index) noexcept nogil:
     cdef const Tensor* integers = ctx.inputs[integer_index]
     cdef float* floats = <float*>memory_alloc_aligned(tensor_bytes(integers))
-    cdef int64_t i
     if floats == NULL:
         return status_out_of_memory(ctx.status)
-    for i in range(integers.size):
-        floats[i] = (<const int32_t*>integers.data)[i]
+    convert_numbers(integers.dtype, integers.data, TF_FLOAT, floats, integers.size)
     cdef bint succeeded = (multiply(ctx, floats, ctx.inputs[1].data) if integer_index == 0
                            else multiply(ctx, ctx.inputs[0].data, floats))
     memory_free(floats)

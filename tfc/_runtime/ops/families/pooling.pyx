@@ -15,13 +15,13 @@ from tfc._runtime.ops.bindings.conv cimport WindowAxis
 from tfc._runtime.ops.bindings.pool cimport PoolGeometry, average_pool_f32, max_pool_f32
 from tfc._runtime.ops.bindings.reduce cimport REDUCTION_MAX, reduce_f32
 from tfc._runtime.ops.context cimport attr_dtype, input_with_rank, set_output_shape
-from tfc._runtime.ops.families.pixel_window cimport PixelWindow, pixel_window, pixel_window_tap
-from tfc._runtime.ops.families.window cimport (
+from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OP_WIDEN_INTEGERS, OpContext
+from tfc._runtime.ops.pixel_window cimport PixelWindow, pixel_window, pixel_window_tap
+from tfc._runtime.ops.registry cimport define_op
+from tfc._runtime.ops.window cimport (
     PADDING_EXPLICIT, Window, window_attr_list, window_channel_axis, window_compute, window_from_attrs,
     window_kernel_axes, window_output_shape, window_slide, window_spatial_axis,
 )
-from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OP_WIDEN_INTEGERS, OpContext
-from tfc._runtime.ops.registry cimport define_op
 
 
 cdef enum PoolingKind:

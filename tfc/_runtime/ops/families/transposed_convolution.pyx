@@ -17,13 +17,13 @@ from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_merge, shape_of_rank,
 from tfc._runtime.core.status cimport allocated, status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_bytes
 from tfc._runtime.ops.context cimport input_as_shape, input_with_rank, merge_dim, set_output_shape
-from tfc._runtime.ops.families.matrix_products cimport MatrixProducts, factor_of_matrix, matrix_products_compute
-from tfc._runtime.ops.families.window cimport (
+from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OpContext
+from tfc._runtime.ops.matrix_products cimport MatrixProducts, factor_of_matrix, matrix_products_compute
+from tfc._runtime.ops.registry cimport define_op
+from tfc._runtime.ops.window cimport (
     SpatialAxis, Window, window_channel_axis, window_compute, window_from_attrs, window_output_shape, window_slide,
     window_spatial_axis,
 )
-from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OpContext
-from tfc._runtime.ops.registry cimport define_op
 
 
 cdef enum:

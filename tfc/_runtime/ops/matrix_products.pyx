@@ -8,6 +8,7 @@ from tfc._runtime.core.shape cimport Shape, shape_size
 from tfc._runtime.core.status cimport allocated
 from tfc._runtime.ops.bindings.gemm cimport GemmBatch, Matrix, gemm_batch_f32
 from tfc._runtime.ops.kernel cimport OpContext
+from tfc._runtime.ops.numbers cimport Complex128, Complex64
 
 
 cdef enum:
@@ -17,8 +18,8 @@ ctypedef fused Element:
     double
     int32_t
     int64_t
-    float complex
-    double complex
+    Complex64
+    Complex128
 
 cdef struct PlainProducts:
     const MatrixProducts* products
@@ -98,9 +99,9 @@ cdef void multiply_rows(void* argument, size_t begin, size_t end, int thread) no
         elif dtype == TF_INT64:
             multiply_row(job.products, index, <int64_t*>job.output)
         elif dtype == TF_COMPLEX64:
-            multiply_row(job.products, index, <float complex*>job.output)
+            multiply_row(job.products, index, <Complex64*>job.output)
         else:
-            multiply_row(job.products, index, <double complex*>job.output)
+            multiply_row(job.products, index, <Complex128*>job.output)
 
 
 cdef bint matrix_products_compute(OpContext* ctx, const MatrixProducts* products, void* output) noexcept nogil:

@@ -7,7 +7,7 @@ from tfc._runtime.core.shape cimport shape_of_rank
 from tfc._runtime.core.status cimport status_out_of_memory
 from tfc._runtime.ops.bindings.copy cimport copy_strided
 from tfc._runtime.ops.families.einsum_equation cimport MAX_LABELS
-from tfc._runtime.ops.families.matrix_products cimport Factor, MatrixProducts, matrix_products_compute
+from tfc._runtime.ops.matrix_products cimport Factor, MatrixProducts, matrix_products_compute
 
 
 cdef enum:
