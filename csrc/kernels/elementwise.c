@@ -37,6 +37,9 @@ static size_t formula_cost(const Instruction *instruction) {
     case FORMULA_TANH:
     case FORMULA_ERFC:
     case FORMULA_SOFTPLUS:
+    case FORMULA_LOG1P:
+    case FORMULA_SIN:
+    case FORMULA_COS:
       return 22;
     default:
       return 3;

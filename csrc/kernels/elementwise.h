@@ -43,6 +43,9 @@ typedef enum {
   FORMULA_SOFTPLUS,
   FORMULA_SOFTSIGN,
   FORMULA_SWISH, /* a * sigmoid(a) */
+  FORMULA_LOG1P,
+  FORMULA_SIN,
+  FORMULA_COS,
   FORMULA_COUNT
 } Formula;
 

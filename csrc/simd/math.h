@@ -80,6 +80,28 @@ SIMD_INLINE vfloat v_log(vfloat x) {
   return v_select(x > 0, v_select(x == INFINITY, x, ordinary), not_positive);
 }
 
+SIMD_INLINE vfloat v_log1p(vfloat x) { return v_select(v_abs(x) < 0.5f, v_log1p_bounded(x), v_log(1 + x)); }
+
+/* The sine or cosine, as plus or minus the sine of the distance to the nearest zero. */
+SIMD_INLINE vfloat v_sinusoid(vfloat x, bool cosine) {
+  typedef double vdouble __attribute__((vector_size(8 * LANES)));
+  static const float taylor[] = {1, -1.0f / 6, 1.0f / 120, -1.0f / 5040, 1.0f / 362880, -1.0f / 39916800};
+  if (v_any(v_abs(x) > 0x1p17f)) {
+    for (int lane = 0; lane < LANES; lane++) x[lane] = cosine ? cosf(x[lane]) : sinf(x[lane]);
+    return x;
+  }
+  /* Adding this rounds to a whole number and leaves its parity in the lowest bit. */
+  const float rounder = 0x1.8p23f;
+  vfloat rounded = v_fma(x, v_splat((float)M_1_PI), v_splat(cosine ? 0.5f : 0)) + rounder;
+  vdouble half_turns = __builtin_convertvector(rounded - rounder - (cosine ? 0.5f : 0), vdouble);
+  /* Pi comes in two parts, the first so short that its product is exact. */
+  vdouble distance =
+      __builtin_convertvector(x, vdouble) - half_turns * 0x1.921fb544p1 - half_turns * 0x1.0b4611a626331p-33;
+  vfloat rest = __builtin_convertvector(distance, vfloat);
+  vfloat sine = v_clamp(rest * POLYNOMIAL(rest * rest, taylor), v_splat(-1), v_splat(1));
+  return (vfloat)((vuint)sine ^ (vuint)rounded << 31);
+}
+
 /* 1 + e^-x, which is infinite wherever its reciprocal would be denormal. */
 SIMD_INLINE vfloat sigmoid_denominator(vfloat x) {
   ExpParts parts = exp_parts(v_clamp(x, v_splat(-89), v_splat(88)), -1);

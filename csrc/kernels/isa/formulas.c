@@ -81,6 +81,9 @@ UNARY(selu, v_scaled_elu(a, 1.05070099f, 1.75809934f))
 UNARY(softplus, v_softplus(a))
 UNARY(softsign, a / (1 + v_abs(a)))
 UNARY(swish, v_swish(a))
+UNARY(log1p, v_log1p(a))
+UNARY(sin, v_sinusoid(a, false))
+UNARY(cos, v_sinusoid(a, true))
 
 static void apply_pow(const FormulaBlock *block) {
   FormulaInput a = block->a, b = block->b;
@@ -128,4 +131,7 @@ const FormulaKernels PER_ISA(formula_kernels) = {{
     [FORMULA_SOFTPLUS] = apply_softplus,
     [FORMULA_SOFTSIGN] = apply_softsign,
     [FORMULA_SWISH] = apply_swish,
+    [FORMULA_LOG1P] = apply_log1p,
+    [FORMULA_SIN] = apply_sin,
+    [FORMULA_COS] = apply_cos,
 }};

@@ -37,6 +37,9 @@ static double reference(Formula formula, double a, double b) {
     case FORMULA_SOFTPLUS: return a > 40 ? a : log1p(exp(a));
     case FORMULA_SOFTSIGN: return a / (1 + fabs(a));
     case FORMULA_SWISH: return a / (1 + exp(-a));
+    case FORMULA_LOG1P: return log1p(a);
+    case FORMULA_SIN: return sin(a);
+    case FORMULA_COS: return cos(a);
     default: abort();
   }
   // clang-format on
@@ -80,6 +83,15 @@ static void test_unary_formulas_are_accurate_everywhere(void) {
   for (Formula formula = FORMULA_FIRST_UNARY; formula < FORMULA_COUNT; formula++) {
     check_formula(formula, operand(0), operand(0), values, SAMPLES);
   }
+}
+
+/* Alone, since a huge value sends its whole vector to the C library. */
+static void test_sinusoids_are_accurate_at_their_zeros_and_peaks(void) {
+  enum { SAMPLES = 90000 };
+  static float values[SAMPLES];
+  for (size_t i = 0; i < SAMPLES; i++) values[i] = (float)((double)i * (i % 3 ? M_PI_2 : -M_PI_2));
+  check_formula(FORMULA_SIN, operand(0), operand(0), values, SAMPLES);
+  check_formula(FORMULA_COS, operand(0), operand(0), values, SAMPLES);
 }
 
 static void test_special_values(void) {
@@ -222,6 +234,7 @@ static void test_programs_broadcast_their_operands(void) {
 int main(void) {
   float_mode_enter();
   test_unary_formulas_are_accurate_everywhere();
+  test_sinusoids_are_accurate_at_their_zeros_and_peaks();
   test_special_values();
   test_saturation_is_exact();
   test_in_place_leaves_the_gaps_between_rows();

@@ -1,9 +1,10 @@
 from tfc._runtime.core.public_types cimport TF_DataType
 
 
-# Converting arrays between any two of bool and the number types. They must not overlap.
+# Converts between arrays that do not overlap, of bool, NUMBER_TYPES, FLOAT8_TYPES or the 4-bit integers.
 #
-# Integers wrap around, and complex numbers lose their imaginary part. A float is truncated to an int32, or to an
-# int64 for a wider target, and then wraps; if it is NaN or too large for that, it becomes that type's least value.
+# Integers wrap around, and complex numbers lose their imaginary part. Floats that an integer type cannot hold become
+# what TensorFlow makes of them in a long array on x86-64: NaN and those beyond an int32 (an int64, for a target with
+# a wider range) turn into that type's least value, and 8-bit and 16-bit targets then saturate.
 cdef extern void convert_numbers(TF_DataType source, const void* src, TF_DataType target, void* dst,
                                  size_t count) noexcept nogil

@@ -8,8 +8,8 @@ from tfc._runtime.core.base cimport (
 )
 from tfc._runtime.core.dtype cimport COMPLEX_TYPES, FLOAT_TYPES, INDEX_TYPES, NUMBER_TYPES, REAL_TYPES, SIGNED_TYPES
 from tfc._runtime.core.public_types cimport (
-    TF_BFLOAT16, TF_FLOAT, TF_HALF, TF_INVALID_ARGUMENT, TF_STRING, TF_UINT32, TF_UINT64, TF_UINT8, TF_DataType,
-    TF_TString, TF_TString_GetDataPointer, TF_TString_GetSize, TF_TString_ResizeUninitialized,
+    TF_BFLOAT16, TF_FLOAT, TF_HALF, TF_INVALID_ARGUMENT, TF_STRING, TF_UINT32, TF_UINT64, TF_UINT8, TF_VARIANT,
+    TF_DataType, TF_TString, TF_TString_GetDataPointer, TF_TString_GetSize, TF_TString_ResizeUninitialized,
 )
 from tfc._runtime.core.shape cimport MAX_RANK, UNKNOWN, Shape, shape_merge, shape_of_rank, shape_text
 from tfc._runtime.core.status cimport allocated, status_fail
@@ -22,6 +22,7 @@ from tfc._runtime.ops.context cimport (
     attr_dtype, attr_float, attr_string, check_rank, input_shape, input_with_rank, merge_dim, same_shape_as_input,
 )
 from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OP_WIDEN_INTEGERS, OpContext
+from tfc._runtime.ops.list_sum cimport add_input_lists
 from tfc._runtime.ops.numbers cimport (
     Complex, Complex128, Complex64, Floating, Integer, Number, Real, complex_of, dispatch_number, is_negative,
     larger_of, smaller_of,
@@ -36,8 +37,8 @@ cdef extern from "<complex.h>" nogil:
     Complex128 cpow(Complex128 base, Complex128 exponent)
 
 cdef enum:
-    ADD, SUBTRACT, MULTIPLY, DIVIDE, DIVIDE_OR_ZERO, FLOOR_DIVIDE, FLOOR_MODULO, POWER, SQUARED_DIFFERENCE
-    MAXIMUM, MINIMUM, LEAKY_RELU, CLIP
+    ADD, SUBTRACT, MULTIPLY, SQUARED_DIFFERENCE, MAXIMUM, MINIMUM, LEAKY_RELU, CLIP
+    DIVIDE, DIVIDE_OR_ZERO, FLOOR_DIVIDE, FLOOR_MODULO, POWER  # The costly ones come last.
 
 
 cdef inline Integer truncated_quotient(Integer a, Integer b) noexcept nogil:
@@ -120,7 +121,9 @@ cdef void floating_arithmetic(Tile* tile, Floating* a, Floating* b, Floating* ou
 
 
 cdef inline Real clipped(Real x, Real least, Real most) noexcept nogil:
-    return larger_of(smaller_of(x, most), least)
+    """A bound that is NaN has no effect."""
+    x = most if most < x else x
+    return least if x < least else x
 
 
 cdef void real_arithmetic(Tile* tile, Real* a, Real* b, Real* out) noexcept nogil:
@@ -205,7 +208,7 @@ cdef void arithmetic_tile(Tile* tile) noexcept nogil:
 
 
 cdef bint arithmetic_compute(OpContext* ctx) noexcept nogil:
-    cdef size_t cost = COSTLY_ELEMENT if DIVIDE <= ctx.kernel.variant <= POWER else CHEAP_ELEMENT
+    cdef size_t cost = COSTLY_ELEMENT if ctx.kernel.variant >= DIVIDE else CHEAP_ELEMENT
     return map_elements(ctx, ctx.inputs, ctx.input_count, arithmetic_tile, cost)
 
 
@@ -233,6 +236,8 @@ cdef bint add_n_compute(OpContext* ctx) noexcept nogil:
     cdef int i
     if ctx.input_count == 1:
         return copy_elements(total.dtype, total.data, ctx.inputs[0].data, total.size, ctx.status)
+    if total.dtype == TF_VARIANT:
+        return add_input_lists(ctx)
     for i in range(1, ctx.input_count):
         if not combine_pair(ctx, ctx.inputs[0] if i == 1 else total, ctx.inputs[i]):
             return False
@@ -304,4 +309,5 @@ cdef public void define_arithmetic_ops() noexcept nogil:
     define_elementwise("ClipByValue", clip_shape, arithmetic_compute,
                        NUMBER_TYPES & ~(1 << TF_UINT32 | 1 << TF_UINT64), CLIP, FORMULA_NONE)
     # Not in place, since the total is written before the later inputs are read.
-    define_op("AddN", add_n_shape, add_n_compute, NUMBER_TYPES, OP_WIDEN_HALVES | OP_WIDEN_INTEGERS).variant = ADD
+    define_op("AddN", add_n_shape, add_n_compute, NUMBER_TYPES | 1 << TF_VARIANT,
+              OP_WIDEN_HALVES | OP_WIDEN_INTEGERS).variant = ADD

@@ -5,9 +5,9 @@ from libc.math cimport atan2, ceil, cos, erf, erfc, exp, expm1, fabs, floor, log
 from tfc._runtime.core.dtype cimport COMPLEX_TYPES, FLOAT_TYPES
 from tfc._runtime.core.public_types cimport TF_COMPLEX64, TF_DOUBLE, TF_FLOAT
 from tfc._runtime.ops.bindings.elementwise cimport (
-    FORMULA_CEIL, FORMULA_ELU, FORMULA_ERF, FORMULA_ERFC, FORMULA_EXP, FORMULA_FLOOR, FORMULA_LOG, FORMULA_NONE,
-    FORMULA_RECIPROCAL, FORMULA_RSQRT, FORMULA_SELU, FORMULA_SIGMOID, FORMULA_SOFTPLUS, FORMULA_SOFTSIGN, FORMULA_SQRT,
-    FORMULA_TANH, Formula,
+    FORMULA_CEIL, FORMULA_COS, FORMULA_ELU, FORMULA_ERF, FORMULA_ERFC, FORMULA_EXP, FORMULA_FLOOR, FORMULA_LOG,
+    FORMULA_LOG1P, FORMULA_RECIPROCAL, FORMULA_RSQRT, FORMULA_SELU, FORMULA_SIGMOID, FORMULA_SIN, FORMULA_SOFTPLUS,
+    FORMULA_SOFTSIGN, FORMULA_SQRT, FORMULA_TANH, Formula,
 )
 from tfc._runtime.ops.context cimport same_shape_as_input
 from tfc._runtime.ops.kernel cimport OpContext
@@ -123,9 +123,9 @@ cdef public void define_math_function_ops() noexcept nogil:
     define_function("Rsqrt", rsqrt, complex_rsqrt, FORMULA_RSQRT)
     define_function("Exp", exp, cexp, FORMULA_EXP)
     define_function("Log", log, clog, FORMULA_LOG)
-    define_function("Log1p", log1p, complex_log1p, FORMULA_NONE)
-    define_function("Sin", sin, csin, FORMULA_NONE)
-    define_function("Cos", cos, ccos, FORMULA_NONE)
+    define_function("Log1p", log1p, complex_log1p, FORMULA_LOG1P)
+    define_function("Sin", sin, csin, FORMULA_SIN)
+    define_function("Cos", cos, ccos, FORMULA_COS)
     define_function("Tanh", tanh, ctanh, FORMULA_TANH)
     define_function("Erf", erf, NULL, FORMULA_ERF)
     define_function("Erfc", erfc, NULL, FORMULA_ERFC)

@@ -1,10 +1,10 @@
 """Finding where the largest or smallest elements are. Of equal ones, the first wins."""
 
 from libc.math cimport INFINITY, isnan
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint64_t
 
 from tfc._runtime.core.base cimport copy_bytes, parallel_for
-from tfc._runtime.core.dtype cimport REAL_TYPES
+from tfc._runtime.core.dtype cimport REAL_TYPES, dtype_name, dtype_size
 from tfc._runtime.core.public_types cimport TF_BOOL, TF_INT32, TF_INVALID_ARGUMENT, TF_DataType
 from tfc._runtime.core.shape cimport MAX_RANK, UNKNOWN, Shape, shape_of_rank, shape_text
 from tfc._runtime.core.status cimport status_fail
@@ -161,7 +161,7 @@ cdef void top_range(void* argument, size_t begin, size_t end, int thread) noexce
 
 cdef bint top_k_shape(OpContext* ctx) noexcept nogil:
     cdef Shape shape = ctx.inputs[0].shape
-    cdef int64_t k = UNKNOWN
+    cdef int64_t k = UNKNOWN, largest_index = INT64_MAX >> (64 - 8 * dtype_size(ctx.outputs[1].dtype))
     if not (check_rank(ctx, 0, 1, MAX_RANK, "input") and check_rank(ctx, 1, 0, 0, "k")):
         return False
     if input_value(ctx, 1) != NULL:
@@ -173,6 +173,9 @@ cdef bint top_k_shape(OpContext* ctx) noexcept nogil:
     if UNKNOWN < shape.dims[shape.rank - 1] < k:
         return status_fail(ctx.status, TF_INVALID_ARGUMENT, "k is %ld, which is more than the last size of shape %s", k,
                            shape_text(&shape).chars)
+    if shape.dims[shape.rank - 1] > largest_index:
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "the last size of shape %s is too large for %s indices",
+                           shape_text(&shape).chars, dtype_name(ctx.outputs[1].dtype))
     shape.dims[shape.rank - 1] = k
     return set_output_shape(ctx, 0, &shape) and set_output_shape(ctx, 1, &shape)
 
