@@ -49,8 +49,12 @@ cdef void convert_to_integers(Native* src, Word* dst, size_t count, bint is_sign
         for i in range(count):
             dst[i] = truncated_to_64_bits(src[i], is_signed)
     elif Word is uint32_t:
-        for i in range(count):
-            dst[i] = <Word>truncated_to_int32(src[i]) if is_signed else <Word>truncated_to_64_bits(src[i], True)
+        if is_signed:
+            for i in range(count):
+                dst[i] = <Word>truncated_to_int32(src[i])
+        else:
+            for i in range(count):
+                dst[i] = <Word>truncated_to_64_bits(src[i], True)
     else:
         most = <Word>-1 >> is_signed
         least = -most - 1 if is_signed else 0

@@ -152,7 +152,7 @@ cdef bint map_tiles(OpContext* ctx, Tensor** inputs, int input_count, TileLoop l
                  cost * mapping.tile_elements, map_range, &mapping)
     if mapping.error != NULL:
         return status_fail(ctx.status, TF_INVALID_ARGUMENT, "%s", <const char*>mapping.error)
-    return ctx.status.code == TF_OK
+    return is_plain or ctx.status.code == TF_OK
 
 
 cdef bint map_elements(OpContext* ctx, Tensor** inputs, int input_count, TileLoop loop, size_t cost) noexcept nogil:

@@ -83,12 +83,16 @@ cdef bint truncates(const OpContext* ctx) noexcept nogil:
             and attr_int(ctx, "Truncate") != 0)
 
 
+cdef bint refuse_cast(OpContext* ctx) noexcept nogil:
+    return status_fail(ctx.status, TF_UNIMPLEMENTED, "%s cannot be cast to %s", dtype_name(ctx.inputs[0].dtype),
+                       dtype_name(ctx.outputs[0].dtype))
+
+
 cdef bint cast_shape(OpContext* ctx) noexcept nogil:
-    """A cast that cannot be done may be built, and fails only once it is given elements."""
-    cdef TF_DataType source = ctx.inputs[0].dtype, target = ctx.outputs[0].dtype
-    if can_cast(source, target) or input_value(ctx, 0) == NULL:
-        return same_shape_as_input(ctx)
-    return status_fail(ctx.status, TF_UNIMPLEMENTED, "%s cannot be cast to %s", dtype_name(source), dtype_name(target))
+    """An impossible cast may be built, and is refused by compute, except that an empty input never gets there."""
+    if ctx.inputs[0].size == 0 and not can_cast(ctx.inputs[0].dtype, ctx.outputs[0].dtype) and input_value(ctx, 0):
+        return refuse_cast(ctx)
+    return same_shape_as_input(ctx)
 
 
 cdef bint cast_compute(OpContext* ctx) noexcept nogil:
@@ -96,6 +100,8 @@ cdef bint cast_compute(OpContext* ctx) noexcept nogil:
     cdef const Tensor* output = &ctx.outputs[0]
     if input.dtype == output.dtype:
         return copy_elements(output.dtype, output.data, input.data, output.size, ctx.status)
+    if not can_cast(input.dtype, output.dtype):
+        return refuse_cast(ctx)
     if truncates(ctx):
         return map_tiles(ctx, ctx.inputs, 1, truncating_cast_tile, CHEAP_ELEMENT)
     return map_tiles(ctx, ctx.inputs, 1, cast_tile, CHEAP_ELEMENT)
