@@ -97,7 +97,7 @@ class Traced:
     """A Python function as the GraphDef that TensorFlow traces from it."""
 
     def __init__(self, function, *specs):
-        self.concrete = tf.function(function).get_concrete_function(*specs)
+        self.concrete = tf.function(function, autograph=False).get_concrete_function(*specs)
         self.graph_def = self.concrete.graph.as_graph_def()
         self.inputs = [tensor.name for tensor in self.concrete.inputs]
         self.outputs = [tensor.name for tensor in self.concrete.outputs]

@@ -10,7 +10,7 @@ from tfc._runtime.core.shape cimport UNKNOWN
 from tfc._runtime.core.status cimport allocated
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.graph.request cimport Request, output_key
-from tfc._runtime.plan.constants cimport constants_sweep
+from tfc._runtime.plan.constants cimport constants_free, constants_sweep
 from tfc._runtime.plan.engine cimport Engine, Run
 from tfc._runtime.plan.ir cimport FrozenVariable
 from tfc._runtime.plan.lowering cimport Origin
@@ -141,5 +141,4 @@ cdef void plans_free(Engine* engine) noexcept nogil:
     for i in range(engine.plans.capacity):
         object_release(engine.plans.entries[i].value)
     hash_map_free(&engine.plans)
-    constants_sweep(engine)
-    hash_map_free(&engine.constants)
+    constants_free(engine)

@@ -23,3 +23,6 @@ cdef extern bint constant_publish(Ir* ir, const Value* value) noexcept nogil
 
 # Frees the shared constants that no plan holds any more.
 cdef extern void constants_sweep(Engine* engine) noexcept nogil
+
+# Lets go of them all. A variable or a result may keep the data of one alive.
+cdef extern void constants_free(Engine* engine) noexcept nogil

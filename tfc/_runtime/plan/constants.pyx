@@ -1,6 +1,7 @@
 from tfc._runtime.core.base cimport (
-    Fingerprint, HashMap, Slice, Vector, hash_map_get, hash_map_put, hash_map_remove, hash_map_reserve, memory_alloc,
-    memory_free, slice_make, vector_empty, vector_free, vector_pointer, vector_push_pointer, vector_reserve,
+    Fingerprint, HashMap, Slice, Vector, hash_map_free, hash_map_get, hash_map_put, hash_map_remove, hash_map_reserve,
+    memory_alloc, memory_free, slice_make, vector_empty, vector_free, vector_pointer, vector_push_pointer,
+    vector_reserve,
 )
 from tfc._runtime.core.objects cimport object_is_unshared
 from tfc._runtime.core.shape cimport shape_equal
@@ -137,3 +138,14 @@ cdef void constants_sweep(Engine* engine) noexcept nogil:
             memory_free(shared)
         else:
             i += 1
+
+
+cdef void constants_free(Engine* engine) noexcept nogil:
+    cdef SharedConstant* shared
+    cdef size_t i
+    for i in range(engine.constants.capacity):
+        shared = <SharedConstant*>engine.constants.entries[i].value
+        if shared != NULL:
+            tensor_release(&shared.tensor)
+            memory_free(shared)
+    hash_map_free(&engine.constants)
