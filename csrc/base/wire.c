@@ -74,9 +74,13 @@ Slice wire_get_bytes(Slice message, uint32_t number) { return last_field(message
 
 uint64_t wire_get_value(Slice message, uint32_t number) { return last_field(message, number).value; }
 
-bool wire_is_valid(Slice message) {
+bool wire_is_valid(Slice message) { return wire_is_valid_with(message, 0); }
+
+bool wire_is_valid_with(Slice message, uint64_t nested) {
   WireReader reader = wire_reader(message);
-  while (wire_next(&reader)) continue;
+  while (wire_next(&reader)) {
+    if (reader.number < 64 && nested >> reader.number & 1 && !wire_is_valid(reader.bytes)) return false;
+  }
   return !reader.malformed;
 }
 

@@ -38,6 +38,9 @@ uint64_t wire_get_value(Slice message, uint32_t number);
 /* Whether the message's own fields are well formed; nested messages are not entered. */
 bool wire_is_valid(Slice message);
 
+/* The same, also for the messages in each field n for which bit n of `nested` is set. */
+bool wire_is_valid_with(Slice message, uint64_t nested);
+
 /* Takes one number of the given encoding from the front of `input`. False if it is cut short. */
 bool wire_take(Slice *input, WireType type, uint64_t *value);
 

@@ -136,7 +136,8 @@ TF_CAPI_EXPORT extern void TF_AddControlInput(TF_OperationDescription *desc, TF_
 /* Asks for the same device as oper, by adding it to the "_class" attribute. */
 TF_CAPI_EXPORT extern void TF_ColocateWith(TF_OperationDescription *desc, TF_Operation *oper);
 
-/* Attributes that are not set take the op's defaults. Ones that the op does not declare are accepted. */
+/* Attributes that are not set take the op's defaults. Ones that the op does not declare are accepted. Giving one
+ * two different values is a mistake. */
 TF_CAPI_EXPORT extern void TF_SetAttrInt(TF_OperationDescription *desc, const char *attr_name, int64_t value);
 TF_CAPI_EXPORT extern void TF_SetAttrIntList(TF_OperationDescription *desc, const char *attr_name,
                                              const int64_t *values, int num_values);
@@ -234,15 +235,16 @@ TF_CAPI_EXPORT extern int TF_OperationGetControlOutputs(TF_Operation *oper, TF_O
 
 /* ---- Reading attributes ----
  *
- * Inferred and default attributes read like those that were set. An absent attribute, or one of another kind, gives
- * TF_INVALID_ARGUMENT. The list getters stop after max_values elements. */
+ * Inferred and default attributes read like those that were set. An attribute of another kind gives
+ * TF_INVALID_ARGUMENT. So does an absent one, but TF_NOT_FOUND from the getters for Int, Float, Bool, Type, Shape,
+ * ShapeList, Tensor and TensorList. The list getters stop after max_values elements. */
 
 /* What a caller needs to choose a getter and size its storage. */
 typedef struct TF_AttrMetadata {
   unsigned char is_list;
   int64_t list_size; /* -1 unless is_list. */
   TF_AttrType type;  /* For a list, that of its elements. */
-  /* The bytes of a string or the rank of a shape, summed over a list. -1 for other kinds. */
+  /* The bytes of a string or the rank of a shape, summed over a list. -1 for other kinds and for an empty list. */
   int64_t total_size;
 } TF_AttrMetadata;
 
@@ -418,7 +420,9 @@ TF_CAPI_EXPORT extern TF_Session *TF_NewSession(TF_Graph *graph, const TF_Sessio
  * variables restored and its initialisers run. run_options, a serialized RunOptions, may be NULL; so may
  * meta_graph_def, which receives the MetaGraphDef.
  *
- * NULL on failure: TF_NOT_FOUND if the model or the tags are absent, TF_INVALID_ARGUMENT if graph is not empty. */
+ * The files are not used afterwards, but for assets. NULL on failure, which leaves graph as it was: TF_NOT_FOUND if
+ * the model or the tags are absent, TF_INVALID_ARGUMENT if graph is not empty, TF_OUT_OF_RANGE or TF_DATA_LOSS for a
+ * file that is cut short or fails its checksum. */
 TF_CAPI_EXPORT extern TF_Session *TF_LoadSessionFromSavedModel(const TF_SessionOptions *session_options,
                                                                const TF_Buffer *run_options, const char *export_dir,
                                                                const char *const *tags, int tags_len, TF_Graph *graph,
@@ -454,7 +458,9 @@ TF_CAPI_EXPORT extern void TF_SessionPRunSetup(TF_Session *session, const TF_Out
                                                const char **handle, TF_Status *status);
 
 /* Continues a partial run, with ownership as in TF_SessionRun. TF_INVALID_ARGUMENT if a feed was not declared or is
- * repeated, or a fetch needs one that has not come yet; the handle then stays usable. */
+ * repeated, or a fetch needs one that has not come yet; the handle then stays usable. No operation runs twice, and
+ * each declared target runs as soon as its feeds have come. The run is over once everything has been fed and fetched,
+ * or an op has failed. */
 TF_CAPI_EXPORT extern void TF_SessionPRun(TF_Session *session, const char *handle, const TF_Output *inputs,
                                           TF_Tensor *const *input_values, int ninputs, const TF_Output *outputs,
                                           TF_Tensor **output_values, int noutputs,

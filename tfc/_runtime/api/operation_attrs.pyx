@@ -9,7 +9,7 @@ from tfc._runtime.core.attribute cimport Attr, attr_type_name, attrs_find
 from tfc._runtime.core.base cimport WireWriter, copy_bytes, slice_of, wire_writer
 from tfc._runtime.core.public_types cimport (
     TF_ATTR_BOOL, TF_ATTR_FLOAT, TF_ATTR_INT, TF_ATTR_SHAPE, TF_ATTR_STRING, TF_ATTR_TENSOR, TF_ATTR_TYPE,
-    TF_INVALID_ARGUMENT, TF_OUT_OF_RANGE, TF_AttrMetadata, TF_AttrType, TF_Buffer, TF_DataType,
+    TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_OUT_OF_RANGE, TF_AttrMetadata, TF_AttrType, TF_Buffer, TF_DataType,
 )
 from tfc._runtime.core.shape cimport UNKNOWN
 from tfc._runtime.core.status cimport Status, either, status_clear, status_fail
@@ -41,6 +41,15 @@ cdef const Attr* find_typed(const Operation* operation, const char* name, TF_Att
     return NULL
 
 
+cdef const Attr* find_value(const Operation* operation, const char* name, TF_AttrType type, bint is_list,
+                            Status* status) noexcept nogil:
+    """For the getters to which TensorFlow gives a code of their own for an absent attribute."""
+    cdef const Attr* attr = find_typed(operation, name, type, is_list, status)
+    if attr == NULL and operation != NULL and attrs_find(operation.attrs, slice_of(name)) == NULL:
+        status.code = TF_NOT_FOUND
+    return attr
+
+
 cdef int count_of(const Attr* attr, int most) noexcept nogil:
     return 0 if attr == NULL else max(min(attr.count, most), 0)
 
@@ -55,7 +64,7 @@ cdef public TF_AttrMetadata TF_OperationGetAttrMetadata(Operation* operation, co
     metadata.type = attr.type
     metadata.is_list = attr.is_list
     metadata.list_size = attr.count if attr.is_list else -1
-    if attr.type in (TF_ATTR_STRING, TF_ATTR_SHAPE):
+    if attr.type in (TF_ATTR_STRING, TF_ATTR_SHAPE) and attr.count > 0:
         metadata.total_size = 0
     for i in range(attr.count):
         if attr.type == TF_ATTR_STRING:
@@ -83,7 +92,8 @@ cdef public void TF_OperationGetAttrName(Operation* operation, int index, char* 
 
 cdef void get_numbers(const Operation* operation, const char* name, TF_AttrType type, bint is_list, void* values,
                       int most, Status* status) noexcept nogil:
-    cdef const Attr* attr = find_typed(operation, name, type, is_list, status)
+    cdef const Attr* attr = (find_typed(operation, name, type, True, status) if is_list
+                             else find_value(operation, name, type, False, status))
     cdef int i
     for i in range(count_of(attr, most)):
         if type == TF_ATTR_FLOAT:
@@ -161,7 +171,7 @@ cdef public void TF_OperationGetAttrStringList(Operation* operation, const char*
 
 cdef public void TF_OperationGetAttrShape(Operation* operation, const char* name, int64_t* dims, int num_dims,
                                           Status* status) noexcept nogil:
-    cdef const Attr* attr = find_typed(operation, name, TF_ATTR_SHAPE, False, status)
+    cdef const Attr* attr = find_value(operation, name, TF_ATTR_SHAPE, False, status)
     if attr != NULL:
         copy_bytes(dims, attr.values.shapes.dims, max(min(attr.values.shapes.rank, num_dims), 0) * sizeof(int64_t))
 
@@ -169,7 +179,7 @@ cdef public void TF_OperationGetAttrShape(Operation* operation, const char* name
 cdef public void TF_OperationGetAttrShapeList(Operation* operation, const char* name, int64_t** dims, int* ranks,
                                               int most, int64_t* storage, int storage_size,
                                               Status* status) noexcept nogil:
-    cdef const Attr* attr = find_typed(operation, name, TF_ATTR_SHAPE, True, status)
+    cdef const Attr* attr = find_value(operation, name, TF_ATTR_SHAPE, True, status)
     cdef int i, used = 0
     for i in range(count_of(attr, most)):
         ranks[i] = attr.values.shapes[i].rank
@@ -208,7 +218,7 @@ cdef public void TF_OperationGetAttrTensorShapeProtoList(Operation* operation, c
 
 cdef void get_tensors(const Operation* operation, const char* name, bint is_list, Tensor** values, int most,
                       Status* status) noexcept nogil:
-    cdef const Attr* attr = find_typed(operation, name, TF_ATTR_TENSOR, is_list, status)
+    cdef const Attr* attr = find_value(operation, name, TF_ATTR_TENSOR, is_list, status)
     cdef Tensor parsed
     cdef int i
     for i in range(count_of(attr, most)):

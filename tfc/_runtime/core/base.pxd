@@ -145,6 +145,7 @@ cdef extern from "base/wire.h" nogil:
     Slice wire_get_bytes(Slice message, uint32_t number)
     uint64_t wire_get_value(Slice message, uint32_t number)
     bint wire_is_valid(Slice message)
+    bint wire_is_valid_with(Slice message, uint64_t nested)
     bint wire_take(Slice* input, WireType type, uint64_t* value)
     WireNumbers wire_numbers(Slice message, uint32_t number, WireType type)
     bint wire_next_number(WireNumbers* numbers)

@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t, int64_t
 
-from tfc._runtime.core.base cimport Slice, wire_get_value, wire_is_valid
+from tfc._runtime.core.base cimport Slice, wire_get_value, wire_is_valid_with
 from tfc._runtime.core.status cimport Status
 from tfc._runtime.formats.tensor_proto cimport malformed
 
@@ -11,9 +11,13 @@ cdef enum:
     CONFIG_OPERATION_TIMEOUT = 11
     RUN_OPTIONS_TIMEOUT = 2
 
+cdef enum:  # The fields that hold messages, as bit masks.
+    CONFIG_MESSAGES = 1 << 1 | 1 << 6 | 1 << 10 | 1 << 12 | 1 << 13 | 1 << 14 | 1 << 16 | 1 << 18
+    RUN_OPTIONS_MESSAGES = 1 << 6 | 1 << 8
+
 
 cdef bint config_parse(Slice proto, SessionConfig* config, Status* status) noexcept nogil:
-    if not wire_is_valid(proto):
+    if not wire_is_valid_with(proto, CONFIG_MESSAGES):
         return malformed(status, "ConfigProto")
     # Ops run one after another, so any number of inter-op threads is honoured by using one: the caller's.
     config.threads = max(<int32_t>wire_get_value(proto, CONFIG_INTRA_OP_THREADS), 0)
@@ -24,7 +28,7 @@ cdef bint config_parse(Slice proto, SessionConfig* config, Status* status) noexc
 
 cdef bint run_options_parse(Slice proto, int64_t* timeout_ms, Status* status) noexcept nogil:
     cdef int64_t requested = <int64_t>wire_get_value(proto, RUN_OPTIONS_TIMEOUT)
-    if not wire_is_valid(proto):
+    if not wire_is_valid_with(proto, RUN_OPTIONS_MESSAGES):
         return malformed(status, "RunOptions")
     if requested > 0:
         timeout_ms[0] = requested

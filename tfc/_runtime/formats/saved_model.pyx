@@ -2,7 +2,7 @@ from libc.stdint cimport uint32_t
 
 from tfc._runtime.core.base cimport (
     Arena, Slice, WireReader, WireWriter, slice_is, slice_of, slice_width, wire_append, wire_count, wire_find,
-    wire_get_bytes, wire_is_valid, wire_next, wire_reader, wire_writer, wire_writer_free, wire_written,
+    wire_get_bytes, wire_is_valid, wire_is_valid_with, wire_reader, wire_writer, wire_writer_free, wire_written,
 )
 from tfc._runtime.core.public_types cimport TF_DATA_LOSS, TF_FAILED_PRECONDITION, TF_NOT_FOUND
 from tfc._runtime.core.status cimport Status, allocated, arena_new, status_fail
@@ -19,6 +19,7 @@ cdef enum:
     META_GRAPH_COLLECTION = 4
     META_GRAPH_SIGNATURE = 5
     META_GRAPH_ASSET = 6
+    META_GRAPH_MESSAGES = 0b1111110  # All of the above, as a bit mask.
 
 cdef enum:
     INFO_TAG = 4
@@ -131,21 +132,13 @@ cdef bint find_assets(MetaGraph* self, Arena* arena, Status* status) noexcept no
     return self.assets != NULL
 
 
-cdef bint holds_only_messages(Slice message) noexcept nogil:
-    cdef WireReader fields = wire_reader(message)
-    while wire_next(&fields):
-        if fields.number <= META_GRAPH_ASSET and not wire_is_valid(fields.bytes):
-            return False
-    return not fields.malformed
-
-
 cdef bint saved_model_parse(Slice proto, const char* const* tags, int tag_count, MetaGraph* meta_graph, Arena* arena,
                             Status* status) noexcept nogil:
     cdef WireReader graphs = wire_reader(proto)
     cdef Slice saver
     graphs.malformed = not wire_is_valid(proto) or wire_count(proto, MODEL_META_GRAPH) == 0
     while wire_find(&graphs, MODEL_META_GRAPH):
-        graphs.malformed = not holds_only_messages(graphs.bytes)
+        graphs.malformed = not wire_is_valid_with(graphs.bytes, META_GRAPH_MESSAGES)
         if not graphs.malformed and tags_match(wire_get_bytes(graphs.bytes, META_GRAPH_INFO), tags, tag_count):
             saver = wire_get_bytes(graphs.bytes, META_GRAPH_SAVER)
             meta_graph.proto = graphs.bytes

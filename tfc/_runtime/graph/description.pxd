@@ -1,7 +1,7 @@
 # An operation that a client is putting together. Mistakes wait in `problem` until it is finished.
 
 from tfc._runtime.core.attribute cimport Attr
-from tfc._runtime.core.base cimport Arena, Slice, Vector
+from tfc._runtime.core.base cimport Arena, HashMap, Slice, Vector
 from tfc._runtime.core.public_types cimport TF_AttrType
 from tfc._runtime.core.status cimport Status
 from tfc._runtime.graph.graph cimport Graph, Operation, TF_Output
@@ -16,6 +16,7 @@ cdef struct Description "TF_OperationDescription":
     Vector inputs  # Of TF_Output.
     Vector list_lengths  # Of int, for each argument so far: the length of its list, or NOT_A_LIST.
     Vector controls  # Of Operation*.
+    HashMap control_set
     Vector colocations  # Of Slice.
     Status problem
 

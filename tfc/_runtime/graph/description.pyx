@@ -1,15 +1,16 @@
-from libc.string cimport memcpy
-
 from tfc._runtime.core.attribute cimport Attr, AttrMap, attr_allocate, attrs_find
 from tfc._runtime.core.base cimport (
-    Slice, Vector, arena_adopt, arena_alloc, arena_free, hash_map_get, memory_alloc_zeroed, memory_free, mutex_lock,
-    mutex_unlock, slice_make, slice_of, slice_width, vector_free, vector_pointer, vector_push, vector_push_pointer,
+    Slice, Vector, WireWriter, arena_adopt, arena_alloc, arena_free, hash_map_free, hash_map_get, hash_map_put,
+    memory_alloc_zeroed, memory_free, mutex_lock, mutex_unlock, slice_equal, slice_is, slice_make, slice_of,
+    slice_width, vector_free, vector_pointer, vector_push, vector_push_pointer, wire_writer, wire_writer_free,
+    wire_written,
 )
 from tfc._runtime.core.objects cimport object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_ATTR_STRING, TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_OK, TF_AttrType
 from tfc._runtime.core.status cimport (
     Status, allocated, arena_new, arena_text, either, status_clear, status_fail, status_message, status_prefix,
 )
+from tfc._runtime.formats.attr_value cimport attr_value_write
 from tfc._runtime.formats.graph_def cimport CONTROL_SLOT
 from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDef, ArgDefs, AttrDef
 from tfc._runtime.graph.graph cimport (
@@ -17,6 +18,7 @@ from tfc._runtime.graph.graph cimport (
     graph_reserve, output_tensor,
 )
 from tfc._runtime.graph.operation cimport colocation_group, operation_complete
+from tfc._runtime.graph.request cimport operation_key
 from tfc._runtime.ops.invoke cimport blame_node
 
 
@@ -27,6 +29,7 @@ cdef void free_description(Description* description) noexcept nogil:
     vector_free(&description.inputs)
     vector_free(&description.list_lengths)
     vector_free(&description.controls)
+    hash_map_free(&description.control_set)
     vector_free(&description.colocations)
     status_clear(&description.problem)
     memory_free(description)
@@ -97,8 +100,10 @@ cdef void description_add_inputs(Description* description, const TF_Output* inpu
 
 
 cdef void description_add_control(Description* description, Operation* operation) noexcept nogil:
-    if description != NULL and graph_check_operation(description.graph, operation, &description.problem):
-        allocated(vector_push_pointer(&description.controls, operation), &description.problem)
+    if (description != NULL and graph_check_operation(description.graph, operation, &description.problem)
+            and hash_map_get(&description.control_set, operation_key(operation)) == NULL):
+        allocated(hash_map_put(&description.control_set, operation_key(operation), operation)
+                  and vector_push_pointer(&description.controls, operation), &description.problem)
 
 
 cdef void description_colocate(Description* description, Operation* operation) noexcept nogil:
@@ -174,13 +179,56 @@ cdef bint connect(Description* description) noexcept nogil:
     return True
 
 
+cdef bint values_agree(const Attr* a, const Attr* b, Status* status) noexcept nogil:
+    cdef WireWriter first = wire_writer(), second = wire_writer()
+    attr_value_write(&first, a)
+    attr_value_write(&second, b)
+    try:
+        return allocated(not (first.out_of_memory or second.out_of_memory), status) and (
+            slice_equal(wire_written(&first), wire_written(&second))
+            or status_fail(status, TF_INVALID_ARGUMENT, "attribute '%s' was given two values", a.name.data))
+    finally:
+        wire_writer_free(&first)
+        wire_writer_free(&second)
+
+
+cdef bint check_repeated_attrs(Description* description) noexcept nogil:
+    cdef AttrMap attrs = attrs_so_far(description)
+    cdef const Attr* last
+    cdef int i
+    for i in range(attrs.count):
+        last = attrs_find(attrs, attrs.items[i].name)
+        if (last != &attrs.items[i] and not slice_is(last.name, "_class")
+                and not values_agree(last, &attrs.items[i], &description.problem)):
+            return False
+    return True
+
+
+cdef void add_distinct(Attr* attr, const Slice* strings, size_t count) noexcept nogil:
+    cdef size_t i
+    cdef int position
+    for i in range(count):
+        position = 0
+        while position < attr.count and not slice_equal(attr.values.strings[position], strings[i]):
+            position += 1
+        attr.values.strings[position] = strings[i]
+        attr.count += position == attr.count
+
+
 cdef bint record_colocations(Description* description) noexcept nogil:
+    """Joins them with any that were set as the attribute itself."""
+    cdef const Attr* given = attrs_find(attrs_so_far(description), slice_of("_class"))
+    cdef int given_count = given.count if given != NULL and given.type == TF_ATTR_STRING else 0
+    cdef const Slice* given_groups = given.values.strings if given_count else NULL
     cdef Attr* attr
     if description.colocations.count == 0:
         return True
-    attr = add_attr(description, slice_of("_class"), TF_ATTR_STRING, True, <int>description.colocations.count)
+    attr = add_attr(description, slice_of("_class"), TF_ATTR_STRING, True,
+                    given_count + <int>description.colocations.count)
     if attr != NULL:
-        memcpy(attr.values.strings, description.colocations.items, attr.count * sizeof(Slice))
+        attr.count = 0
+        add_distinct(attr, given_groups, given_count)
+        add_distinct(attr, <const Slice*>description.colocations.items, description.colocations.count)
     return attr != NULL
 
 
@@ -194,7 +242,8 @@ cdef bint add_to_graph(Description* description) noexcept nogil:
         if status.code == TF_NOT_FOUND:
             status.code = TF_INVALID_ARGUMENT
         return False
-    if not (match_arguments(description) and record_colocations(description) and connect(description)):
+    if not (check_repeated_attrs(description) and match_arguments(description) and record_colocations(description)
+            and connect(description)):
         return False
     operation.attrs = attrs_so_far(description)
     if not (operation_complete(operation, &description.arena, status) and graph_reserve(graph, 1, 0, status)):

@@ -127,6 +127,16 @@ cdef bint find_type(Importer* self, Slice name, OpType* found) noexcept nogil:
     return True
 
 
+cdef void add_dependency(Operation* operation, Operation* dependency) noexcept nogil:
+    cdef Edge* controls = operation.inputs + operation.input_count
+    cdef int i
+    for i in range(operation.control_count):
+        if controls[i].source.oper == dependency:
+            return
+    controls[operation.control_count].source = TF_Output(dependency, CONTROL_SLOT)
+    operation.control_count += 1
+
+
 cdef bint connect(Importer* self, const NodeDef* node, Operation* operation) noexcept nogil:
     cdef const Vector* dependencies = &self.options.control_dependencies
     cdef bint inherits_dependencies = False
@@ -148,8 +158,7 @@ cdef bint connect(Importer* self, const NodeDef* node, Operation* operation) noe
         inherits_dependencies |= edge.source.oper != NULL and edge.source.oper.graph == NULL
         edge += 1
     for i in range(0 if inherits_dependencies else dependencies.count):
-        edge[i].source = TF_Output(<Operation*>vector_pointer(dependencies, i), CONTROL_SLOT)
-        operation.control_count += 1
+        add_dependency(operation, <Operation*>vector_pointer(dependencies, i))
     return True
 
 

@@ -2,7 +2,7 @@ from libc.stdint cimport uint64_t
 from libc.stdio cimport snprintf
 from libc.string cimport memcmp, strlen
 
-from tfc._runtime.core.attribute cimport AttrMap
+from tfc._runtime.core.attribute cimport AttrMap, attrs_find
 from tfc._runtime.core.base cimport (
     Arena, Compute, Slice, arena_copy, compute_free, compute_make, float_mode_enter, float_mode_restore, slice_make,
     slice_of, slice_width,
@@ -18,7 +18,7 @@ from tfc._runtime.graph.partial_shapes cimport use_partial_shapes
 from tfc._runtime.ops.context cimport attr_named
 from tfc._runtime.ops.invoke cimport may_determine_shapes, op_compute, op_context, op_infer, op_inputs_are_known
 from tfc._runtime.ops.kernel cimport OpContext
-from tfc._runtime.ops.registry cimport op_type_is_placeholder, op_type_is_pure
+from tfc._runtime.ops.registry cimport op_type_is, op_type_is_placeholder, op_type_is_pure
 from tfc._runtime.ops.signature cimport (
     arg_dtype, arg_length, args_describe, args_length, declared_attrs, kernel_for, signature_complete_attrs,
 )
@@ -114,6 +114,14 @@ cdef void fold_small_constants(OpContext* ctx, Arena* arena) noexcept nogil:
     status_clear(&ignored)
 
 
+cdef void apply_declared_variable_shape(Operation* read) noexcept nogil:
+    """Only for clients to see: a run takes the shape of the value that the variable then has."""
+    cdef const Operation* handle = read.inputs[0].source.oper
+    if op_type_is(&handle.type, "VarHandleOp"):
+        read.outputs[0] = tensor_of_type(read.outputs[0].dtype,
+                                         attrs_find(handle.attrs, slice_of("shape")).values.shapes)
+
+
 cdef bint infer_outputs(Operation* operation, Arena* arena, Status* status) noexcept nogil:
     cdef Tensor** inputs = <Tensor**>arena_new(arena, operation.input_count, sizeof(Tensor*), status)
     cdef AttrMap attrs = declared_attrs(operation.type.signature, operation.attrs)
@@ -130,6 +138,8 @@ cdef bint infer_outputs(Operation* operation, Arena* arena, Status* status) noex
         return False
     if op_type_is_placeholder(&operation.type):  # It is there to be fed, so a default says nothing.
         operation.outputs[0] = tensor_of_type(operation.outputs[0].dtype, attr_named(&ctx, "shape").values.shapes)
+    elif op_type_is(&operation.type, "ReadVariableOp"):
+        apply_declared_variable_shape(operation)
     elif op_type_is_pure(&operation.type) and kernel_for(&operation.type, attrs) != NULL and op_inputs_are_known(&ctx):
         fold_small_constants(&ctx, arena)
     return use_partial_shapes(operation, arena, status)
