@@ -45,6 +45,14 @@ def import_with(graph, *settings, graph_def=CHAIN):
     return {node.name: node for node in graph.graph_def().node}
 
 
+def call_of_square():
+    @tf.function
+    def square(x):
+        return x * x
+
+    return Traced(lambda value: square(value), tf.TensorSpec([]))
+
+
 @pytest.fixture
 def graph(either_lib):
     return Graph(either_lib, CHAIN)
@@ -62,7 +70,7 @@ def test_export_is_what_tensorflow_exports(lib, reference):
 
 
 def test_functions_survive_export(lib, reference):
-    traced = Traced(lambda x: tf.function(lambda x: x * x)(x), tf.TensorSpec([]))
+    traced = call_of_square()
     exported = Graph(lib, traced.graph_def).graph_def()
     assert exported.library == traced.graph_def.library
     assert traced.run(Session(Graph(reference, exported)), np.float32(3)) == [9]
@@ -228,13 +236,21 @@ def test_asking_for_what_is_absent_imports_nothing(either_lib, setting):
 
 
 def test_function_may_be_imported_again_but_not_changed(either_lib):
-    graph_def = Traced(lambda x: tf.function(lambda x: x * x)(x), tf.TensorSpec([])).graph_def
+    graph_def = call_of_square().graph_def
     graph = Graph(either_lib, graph_def)
     import_with(graph, ("SetPrefix", b"same"), graph_def=graph_def)
     graph_def.library.function[0].node_def[0].op = "AddV2"
     with fails_with(Code.INVALID_ARGUMENT):
         import_with(graph, ("SetPrefix", b"changed"), graph_def=graph_def)
     assert len(graph.graph_def().library.function) == 1
+
+
+def test_function_that_calls_itself_without_end_gives_a_status(lib):
+    traced = call_of_square()
+    function = traced.graph_def.library.function[0]
+    function.node_def.add(name="again", op=function.signature.name, input=["x"])
+    with fails_with(Code.RESOURCE_EXHAUSTED, "deep"):
+        traced.run(traced.session(lib), np.float32(3))
 
 
 @pytest.mark.parametrize("damage", [flipped, truncated])

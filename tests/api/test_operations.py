@@ -34,9 +34,8 @@ def test_operations_come_in_the_order_of_creation(either_lib, graph):
 
 
 def test_only_node_names_are_found(either_lib, graph):
-    assert [bool(either_lib.TF_GraphOperationByName(graph.pointer, name)) for name in (b"x", b"x:0", b"^x", b"")] == [
-        *(True, False, False, False)
-    ]
+    names = b"x", b"x:0", b"^x", b""
+    assert [name for name in names if either_lib.TF_GraphOperationByName(graph.pointer, name)] == [b"x"]
 
 
 def test_inputs_count_each_element_of_a_list(either_lib, graph):

@@ -42,9 +42,8 @@ def test_set_shape_merges_and_reaches_only_later_consumers(graph):
     for conflict in [4, -1], [2]:
         with fails_with(Code.INVALID_ARGUMENT):
             set_shape(graph, x, conflict)
-    assert [graph.shape(name).as_list() for name in (x, earlier, graph.add("Identity", x))] == [
-        *([2, 3], [2, None], [2, 3])
-    ]
+    later = graph.add("Identity", x)
+    assert [graph.shape(name).as_list() for name in (x, earlier, later)] == [[2, 3], [2, None], [2, 3]]
 
 
 def test_shape_is_read_only_with_its_rank(graph):

@@ -53,14 +53,20 @@ def test_read_before_an_assignment_in_the_same_run_keeps_the_old_value(either_li
 
 @pytest.mark.parametrize(
     ("first", "second", "container", "shared"),
-    [("v", "v", "", True), ("v", "w", "", False), ("v", "v", "other", False), (ANONYMOUS, ANONYMOUS, "", False)],
+    [
+        ("v", "v", "", True),
+        ("", "", "", True),
+        ("v", "v", "localhost", True),
+        ("v", "w", "", False),
+        ("v", "v", "other", False),
+        (ANONYMOUS, ANONYMOUS, "", False),
+    ],
 )
 def test_name_and_container_identify_a_variable(either_lib, first, second, container, shared):
     session = Session(Graph(either_lib))
     assign(session, handle(session.graph, first), np.float32(1))
-    assert session.run(session.graph.add("VarIsInitializedOp", handle(session.graph, second, container=container))) == (
-        shared
-    )
+    other = handle(session.graph, second, container=container)
+    assert session.run(session.graph.add("VarIsInitializedOp", other)) == shared
 
 
 def test_variables_belong_to_one_session(either_lib):
