@@ -10,7 +10,9 @@ typedef struct {
 } Slice;
 
 static inline Slice slice_make(const void *data, size_t size) { return (Slice){(const char *)data, size}; }
-static inline Slice slice_of(const char *text) { return (Slice){text, text ? strlen(text) : 0}; }
+
+/* NULL stands for an empty text. */
+static inline Slice slice_of(const char *text) { return text ? (Slice){text, strlen(text)} : (Slice){"", 0}; }
 
 static inline bool slice_equal(Slice a, Slice b) {
   return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);

@@ -121,19 +121,23 @@ static void *worker_main(void *argument) {
   return NULL;
 }
 
-static void start_worker(int limit) {
-  if (worker_count >= limit || atomic_flag_test_and_set(&starting_worker)) return;
-  /* The host's signals must reach the host's threads. */
+bool thread_start(void *(*function)(void *), void *argument, const char *name) {
   sigset_t all, saved;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &saved);
   pthread_t thread;
-  if (worker_count < limit && pthread_create(&thread, NULL, worker_main, &workers[worker_count]) == 0) {
-    pthread_setname_np(thread, "tfc-worker");
+  bool started = pthread_create(&thread, NULL, function, argument) == 0;
+  if (started) {
+    pthread_setname_np(thread, name);
     pthread_detach(thread);
-    worker_count++;
   }
   pthread_sigmask(SIG_SETMASK, &saved, NULL);
+  return started;
+}
+
+static void start_worker(int limit) {
+  if (worker_count >= limit || atomic_flag_test_and_set(&starting_worker)) return;
+  if (worker_count < limit && thread_start(worker_main, &workers[worker_count], "tfc-worker")) worker_count++;
   atomic_flag_clear(&starting_worker);
 }
 

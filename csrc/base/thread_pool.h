@@ -1,11 +1,15 @@
 /* The process's worker threads. They start when first needed, are shared by all callers, and start anew after fork. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 
 enum { MAX_THREADS = 128 };
 
 /* TFC_NUM_THREADS, or else the cores that the process may use. Fixed at the first call. */
 int default_thread_count(void);
+
+/* Starts a detached thread outside the pool. Like the workers it takes no signals, which are for the host's threads. */
+bool thread_start(void *(*function)(void *), void *argument, const char *name);
 
 /* Handles items [begin, end). `thread` is below the call's thread count, and no two concurrent ranges share one. */
 typedef void RangeFunction(void *argument, size_t begin, size_t end, int thread);

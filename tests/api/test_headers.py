@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+import tfc
+
 HERE = Path(__file__).parent
 OURS = HERE.parent.parent / "include"
 THEIRS = Path(importlib.util.find_spec("tensorflow").origin).parent / "include"
@@ -25,7 +27,10 @@ def run(*command, stdin=""):
 
 
 def gcc(source, include, *flags):
-    return run("gcc", "-xc", "-std=c99", f"-I{include}", *flags, "-", stdin=source)
+    """Some of TensorFlow's headers are valid only as C++."""
+    needs_cpp = include == THEIRS and "tensorflow/c/eager/" in source
+    language = ("g++", "-xc++", "-std=c++17") if needs_cpp else ("gcc", "-xc", "-std=c99")
+    return run(*language, f"-I{include}", *flags, "-", stdin=source)
 
 
 @pytest.fixture
@@ -67,7 +72,7 @@ def test_header_defines_tensorflows_macros_and_include_guards(header):
         defined = gcc(f'#include "{header}"\n', include, "-E", "-dM")
         return set(re.findall(r"^#define ((?:TFE?|TSL|TENSORFLOW|XLA)_\w+)", defined, re.MULTILINE))
 
-    assert macros(OURS) == macros(THEIRS) != set()
+    assert macros(OURS) == macros(THEIRS) - {"TFE_CUSTOM_DEVICE_VERSION"} != set()  # tfc has no custom devices.
 
 
 def test_constants_have_tensorflows_values(output_of):
@@ -102,8 +107,9 @@ def test_structs_have_tensorflows_layout(output_of):
 def test_functions_have_tensorflows_prototypes(tmp_path):
     gcc(INCLUDE_ALL, OURS, "-fsyntax-only", "-aux-info", tmp_path / "prototypes")
     prototypes = re.findall(r"\*/ ((?:extern|static) [^(]*\b(TFE?_\w+) \(.*?;)", (tmp_path / "prototypes").read_text())
-    # Naming a function fails if TensorFlow lacks it; declaring it again fails if its type differs.
-    checks = "".join(f"typedef __typeof__({name}) {name}_type;\n{prototype}\n" for prototype, name in prototypes)
+    checks = "using namespace tensorflow;\n"
+    for prototype, name in prototypes:
+        checks += f"{prototype.replace(f'{name} (', f'our_{name} (')}\ndecltype(our_{name}) *as_{name} = {name};\n"
 
     gcc(INCLUDE_ALL + checks, THEIRS, "-fsyntax-only")
 
@@ -114,13 +120,16 @@ def test_functions_have_c_linkage_and_default_visibility_in_cpp(tmp_path):
     includes = "".join(f'#include "{header}"\n' for header in HEADERS)
     gcc(includes, OURS, "-fsyntax-only", "-aux-info", tmp_path / "prototypes")
     names = set(re.findall(r"\*/ extern [^(]*\b(TF[CE]?_\w+) \(", (tmp_path / "prototypes").read_text()))
-    uses = "".join(f"auto *use_{name} = {name};\n" for name in names)
+    uses = "using namespace tensorflow;\n" + "".join(f"auto *use_{name} = {name};\n" for name in names)
     source = f"#pragma GCC visibility push(hidden)\n{includes}{uses}"
 
     run("g++", "-xc++", f"-I{OURS}", "-c", "-o", tmp_path / "uses.o", "-", stdin=source)
 
     symbols = run("readelf", "--symbols", "--wide", tmp_path / "uses.o")
-    assert set(re.findall(r"GLOBAL +DEFAULT +UND (\w+)", symbols)) == names >= {"TF_Version", "TFC_Version"}
+    used = set(re.findall(r"GLOBAL +DEFAULT +UND (\w+)", symbols))
+    in_namespace = {"TFE_GetDLDevice", "TFE_HandleToDLPack", "TFE_HandleFromDLPack", "TFE_CallDLManagedTensorDeleter"}
+    assert used & names == names - in_namespace >= {"TF_Version", "TFC_Version"}
+    assert used | names <= set(re.findall(r" T (\w+)", run("nm", "--dynamic", tfc.get_library())))
 
 
 def test_inline_string_functions_behave_as_tensorflows(output_of):

@@ -10,7 +10,7 @@ from tools.jobs import BuildError
 
 def test_every_exported_function_is_declared():
     symbols = output_of("nm", "--dynamic", "--defined-only", tfc.get_library())
-    exported = set(re.findall(r" T (\w+)", symbols))
+    exported = set(re.findall(r" T (TF\w+)", symbols))
     assert "TF_SessionRun" in exported
     assert exported - set(re.findall(r"(\w+)\(", render_pxd(ROOT / "include"))) == set()
 

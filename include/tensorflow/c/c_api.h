@@ -394,6 +394,16 @@ TF_CAPI_EXPORT extern void TF_GraphImportGraphDefWithReturnOutputs(TF_Graph *gra
                                                                    TF_Output *return_outputs, int num_return_outputs,
                                                                    TF_Status *status);
 
+/* ---- Functions ---- */
+
+/* From a serialized FunctionDef. The caller deletes the function. */
+TF_CAPI_EXPORT extern TF_Function *TF_FunctionImportFunctionDef(const void *proto, size_t proto_len, TF_Status *status);
+TF_CAPI_EXPORT extern void TF_DeleteFunction(TF_Function *func);
+
+/* Lasts as long as the function. */
+TF_CAPI_EXPORT extern const char *TF_FunctionName(TF_Function *func);
+TF_CAPI_EXPORT extern void TF_FunctionToFunctionDef(TF_Function *func, TF_Buffer *output_func_def, TF_Status *status);
+
 /* ---- Sessions ---- */
 
 /* Read when a session is made, and free to be deleted afterwards. */

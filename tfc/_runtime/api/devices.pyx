@@ -1,9 +1,11 @@
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int64_t, uint64_t, uintptr_t
 
-from tfc._runtime.api.support cimport not_null
+from tfc._runtime.api.support cimport begin_call
 from tfc._runtime.core.base cimport Fingerprint, fingerprint_add, fingerprint_start, memory_alloc, memory_free
+from tfc._runtime.core.device cimport cpu_name
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
 from tfc._runtime.core.status cimport Status, allocated, either, status_clear, status_fail
+from tfc._runtime.eager.context cimport EagerContext
 from tfc._runtime.plan.session cimport Session
 
 
@@ -14,17 +16,21 @@ cdef enum:
     ADVERTISED_MEMORY = 256 << 20  # TensorFlow's figure for a CPU. It limits nothing.
 
 
-cdef public DeviceList* TF_SessionListDevices(Session* session, Status* status) noexcept nogil:
-    cdef DeviceList* devices
+cdef DeviceList* new_list(uint64_t owner, Status* status) noexcept nogil:
+    cdef DeviceList* devices = <DeviceList*>memory_alloc(sizeof(DeviceList))
     cdef Fingerprint incarnation = fingerprint_start()
-    status_clear(status)
-    if not not_null(session, "the session", status):
-        return NULL
-    devices = <DeviceList*>memory_alloc(sizeof(DeviceList))
     if allocated(devices != NULL, status):
-        fingerprint_add(&incarnation, session.id)
+        fingerprint_add(&incarnation, owner)
         devices.incarnation = incarnation.low
     return devices
+
+
+cdef public DeviceList* TF_SessionListDevices(Session* session, Status* status) noexcept nogil:
+    return new_list(session.id, status) if begin_call(session, "the session", status) else NULL
+
+
+cdef public DeviceList* TFE_ContextListDevices(EagerContext* context, Status* status) noexcept nogil:
+    return new_list(<uintptr_t>context, status) if begin_call(context, "the context", status) else NULL
 
 
 cdef public void TF_DeleteDeviceList(DeviceList* devices) noexcept nogil:
@@ -42,7 +48,7 @@ cdef bint has_device(const DeviceList* devices, int index, Status* status) noexc
 
 
 cdef public const char* TF_DeviceListName(const DeviceList* devices, int index, Status* status) noexcept nogil:
-    return either(has_device(devices, index, status), "/job:localhost/replica:0/task:0/device:CPU:0", NULL)
+    return either(has_device(devices, index, status), cpu_name(), NULL)
 
 
 cdef public const char* TF_DeviceListType(const DeviceList* devices, int index, Status* status) noexcept nogil:

@@ -1,13 +1,13 @@
 from libc.stdint cimport int64_t
 
-from tfc._runtime.api.support cimport buffer_fill, not_null, tensor_for_client
+from tfc._runtime.api.support cimport buffer_fill, tensor_for_client
 from tfc._runtime.core.base cimport (
     WireWriter, copy_bytes, hash_map_get, mutex_lock, mutex_unlock, slice_of, vector_pointer, wire_append, wire_writer,
 )
 from tfc._runtime.core.objects cimport object_release
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_Buffer
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_from_dims, shape_text
-from tfc._runtime.core.status cimport Status, status_clear, status_fail, status_ok
+from tfc._runtime.core.status cimport Status, not_null, status_clear, status_fail, status_ok
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.graph.evaluate cimport graph_evaluate
 from tfc._runtime.graph.exporter cimport graph_write, graph_write_versions

@@ -1,10 +1,10 @@
-from tfc._runtime.api.support cimport buffer_bytes, not_null
+from tfc._runtime.api.support cimport buffer_bytes
 from tfc._runtime.core.base cimport (
     Slice, Vector, arena_copy, arena_free, copy_bytes, memory_alloc_zeroed, memory_free, slice_of, vector_free,
     vector_push, vector_push_pointer,
 )
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_Buffer
-from tfc._runtime.core.status cimport Status, allocated, either, status_clear, status_fail
+from tfc._runtime.core.status cimport Status, allocated, either, not_null, status_clear, status_fail
 from tfc._runtime.formats.graph_def cimport CONTROL_SLOT
 from tfc._runtime.graph.graph cimport Graph, Operation, TF_Output
 from tfc._runtime.graph.import_options cimport ImportOptions, ImportResults, InputMapping

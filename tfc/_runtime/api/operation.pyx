@@ -1,9 +1,9 @@
 """Inspecting an operation and its edges. A NULL operation reads as one with no name and no edges."""
 
-from tfc._runtime.api.support cimport buffer_fill, not_null
+from tfc._runtime.api.support cimport buffer_fill
 from tfc._runtime.core.base cimport WireWriter, mutex_lock, mutex_unlock, slice_of, wire_writer
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_Buffer, TF_DataType
-from tfc._runtime.core.status cimport Status, either, status_clear, status_fail
+from tfc._runtime.core.status cimport Status, either, not_null, status_clear, status_fail
 from tfc._runtime.formats.graph_def cimport CONTROL_SLOT
 from tfc._runtime.graph.exporter cimport operation_write
 from tfc._runtime.graph.graph cimport Edge, Operation, TF_Input, TF_Output

@@ -1,6 +1,6 @@
-from tfc._runtime.api.support cimport begin_client_run, not_null, tensors_for_client
+from tfc._runtime.api.support cimport begin_client_run, tensors_for_client
 from tfc._runtime.core.base cimport memory_alloc_zeroed, memory_free
-from tfc._runtime.core.status cimport Status, allocated, status_clear
+from tfc._runtime.core.status cimport Status, allocated, not_null, status_clear
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.graph.graph cimport Operation, TF_Output
 from tfc._runtime.graph.request cimport Request, request_check, request_check_purpose, request_of

@@ -1,11 +1,9 @@
 from libc.stdint cimport int64_t
 
-from tfc._runtime.api.support cimport (
-    SessionOptions, buffer_bytes, buffer_check_empty, buffer_fill, not_null, options_config,
-)
+from tfc._runtime.api.support cimport SessionOptions, buffer_bytes, buffer_check_empty, buffer_fill, options_config
 from tfc._runtime.core.base cimport WireWriter, wire_writer
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_Buffer
-from tfc._runtime.core.status cimport Status, status_clear, status_fail
+from tfc._runtime.core.status cimport Status, not_null, status_clear, status_fail
 from tfc._runtime.formats.config cimport SessionConfig, run_options_parse
 from tfc._runtime.graph.graph cimport Graph
 from tfc._runtime.plan.model_loader cimport ModelSource, model_load

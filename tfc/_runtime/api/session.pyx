@@ -1,11 +1,12 @@
 from libc.stdint cimport int64_t
 
 from tfc._runtime.api.support cimport (
-    SessionOptions, begin_client_run, buffer_bytes, buffer_check_empty, not_null, options_config, tensors_for_client,
+    SessionOptions, begin_client_run, buffer_bytes, buffer_check_empty, client_bytes, options_config,
+    tensors_for_client,
 )
-from tfc._runtime.core.base cimport counter_store, memory_alloc, memory_alloc_zeroed, memory_free, slice_make, slice_of
+from tfc._runtime.core.base cimport counter_store, memory_alloc, memory_alloc_zeroed, memory_free, slice_of
 from tfc._runtime.core.public_types cimport TF_Buffer
-from tfc._runtime.core.status cimport Status, allocated, status_clear
+from tfc._runtime.core.status cimport Status, allocated, not_null, status_clear
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.formats.config cimport SessionConfig, config_parse, run_options_parse
 from tfc._runtime.graph.graph cimport Graph, Operation, TF_Output
@@ -33,7 +34,7 @@ cdef public void TF_SetTarget(SessionOptions* options, const char* target) noexc
 cdef public void TF_SetConfig(SessionOptions* options, const void* proto, size_t length, Status* status) noexcept nogil:
     status_clear(status)
     if not_null(options, "the options", status):
-        config_parse(slice_make(proto, 0 if proto == NULL else length), &options.config, status)
+        config_parse(client_bytes(proto, length), &options.config, status)
 
 
 cdef public Session* TF_NewSession(Graph* graph, const SessionOptions* options, Status* status) noexcept nogil:

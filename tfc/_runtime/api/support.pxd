@@ -1,13 +1,17 @@
 # What entry points share.
 
 from tfc._runtime.core.base cimport Slice, WireWriter, slice_make, slice_of
-from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_Buffer
-from tfc._runtime.core.status cimport Status, status_fail
+from tfc._runtime.core.public_types cimport TF_Buffer
+from tfc._runtime.core.status cimport Status, not_null, status_clear
 from tfc._runtime.core.tensor cimport Tensor
+from tfc._runtime.eager.handle cimport Handle, handle_value
 from tfc._runtime.formats.config cimport SessionConfig
 from tfc._runtime.graph.request cimport Request
 from tfc._runtime.plan.session cimport Session
 
+
+cdef extern from "api/public_headers.h":
+    pass
 
 cdef struct SessionOptions "TF_SessionOptions":
     SessionConfig config
@@ -16,14 +20,19 @@ cdef struct SessionOptions "TF_SessionOptions":
 # The config of options that may be NULL. Fails for a remote target.
 cdef extern bint options_config(const SessionOptions* options, SessionConfig* config, Status* status) noexcept nogil
 
-# The bytes of a buffer that may be NULL.
+# For these two, NULL means no bytes.
+cdef inline Slice client_bytes(const void* data, size_t length) noexcept nogil:
+    return slice_of("") if data == NULL else slice_make(data, length)
+
 cdef inline Slice buffer_bytes(const TF_Buffer* buffer) noexcept nogil:
-    return slice_of("") if buffer == NULL or buffer.data == NULL else slice_make(buffer.data, buffer.length)
+    return slice_of("") if buffer == NULL else client_bytes(buffer.data, buffer.length)
 
 cdef extern bint buffer_check_empty(const TF_Buffer* buffer, Status* status) noexcept nogil
 
 # Moves what was written into an empty buffer. Frees the writer, whatever happens.
 cdef extern bint buffer_fill(TF_Buffer* buffer, WireWriter* writer, Status* status) noexcept nogil
+
+cdef extern bint buffer_copy(TF_Buffer* buffer, Slice bytes, Status* status) noexcept nogil
 
 # A new buffer with what was written, or NULL. Frees the writer too.
 cdef extern TF_Buffer* buffer_from(WireWriter* writer, Status* status) noexcept nogil
@@ -43,5 +52,12 @@ cdef extern void client_tensors_delete(Tensor** tensors, int count) noexcept nog
 cdef extern bint begin_client_run(const Session* session, const Request* request, Tensor** output_values,
                                   Status* status) noexcept nogil
 
-cdef inline bint not_null(const void* pointer, const char* what, Status* status) noexcept nogil:
-    return pointer != NULL or status_fail(status, TF_INVALID_ARGUMENT, "%s is NULL", what)
+# Resets the status, and checks the object that the call is about.
+cdef inline bint begin_call(const void* subject, const char* what, Status* status) noexcept nogil:
+    status_clear(status)
+    return not_null(subject, what, status)
+
+# Resets the status, and waits for the handle.
+cdef inline Tensor* client_value(Handle* handle, Status* status) noexcept nogil:
+    status_clear(status)
+    return handle_value(handle, status)

@@ -1,10 +1,14 @@
 from libc.string cimport memset
 
-from tfc._runtime.core.base cimport WireWriter, memory_alloc, memory_alloc_zeroed, memory_free, wire_writer_free
+from tfc._runtime.core.base cimport (
+    Slice, WireWriter, memory_alloc, memory_alloc_zeroed, memory_free, wire_append, wire_writer, wire_writer_free,
+)
 from tfc._runtime.core.objects cimport object_is_unshared
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_UNIMPLEMENTED, TF_Buffer
-from tfc._runtime.core.status cimport Status, allocated, status_clear, status_fail, status_out_of_memory
-from tfc._runtime.core.tensor cimport Tensor, tensor_clone, tensor_move, tensor_release
+from tfc._runtime.core.status cimport Status, allocated, not_null, status_clear, status_fail, status_out_of_memory
+from tfc._runtime.core.tensor cimport (
+    ACCESS_EXPOSED, Tensor, storage_is_clients, tensor_clone, tensor_move, tensor_release,
+)
 from tfc._runtime.formats.config cimport SessionConfig
 from tfc._runtime.graph.request cimport Request, request_check
 from tfc._runtime.plan.session cimport Session
@@ -36,6 +40,12 @@ cdef bint buffer_fill(TF_Buffer* buffer, WireWriter* writer, Status* status) noe
     return True
 
 
+cdef bint buffer_copy(TF_Buffer* buffer, Slice bytes, Status* status) noexcept nogil:
+    cdef WireWriter writer = wire_writer()
+    wire_append(&writer, bytes)
+    return buffer_fill(buffer, &writer, status)
+
+
 cdef TF_Buffer* buffer_from(WireWriter* writer, Status* status) noexcept nogil:
     cdef TF_Buffer* buffer = <TF_Buffer*>memory_alloc_zeroed(1, sizeof(TF_Buffer))
     if buffer_fill(buffer, writer, status):
@@ -55,14 +65,14 @@ cdef Tensor* tensor_for_client(Tensor* value, Status* status) noexcept nogil:
     cdef Tensor* tensor = <Tensor*>memory_alloc(sizeof(Tensor))
     if not allocated(tensor != NULL, status):
         pass
-    elif value.storage.is_exposed or object_is_unshared(value.storage):
+    elif storage_is_clients(value.storage) or object_is_unshared(value.storage):
         tensor_move(tensor, value)
     elif not tensor_clone(tensor, value, status):
         memory_free(tensor)
         tensor = NULL
     tensor_release(value)
-    if tensor != NULL and not tensor.storage.is_exposed:
-        tensor.storage.is_exposed = True
+    if tensor != NULL and not storage_is_clients(tensor.storage):
+        tensor.storage.access = ACCESS_EXPOSED
     return tensor
 
 

@@ -1,35 +1,23 @@
 from libc.stdint cimport int64_t, uintptr_t
 
-from tfc._runtime.api.support cimport buffer_bytes, client_tensors_delete, not_null
+from tfc._runtime.api.support cimport buffer_bytes, client_tensors_delete
 from tfc._runtime.core.base cimport MEMORY_ALIGNMENT, copy_bytes, memory_alloc, memory_free
-from tfc._runtime.core.dtype cimport OBJECT_TYPES, dtype_in, dtype_is_plain, dtype_name, dtype_size
+from tfc._runtime.core.dtype cimport dtype_is_plain, dtype_name, dtype_size
 from tfc._runtime.core.objects cimport object_is_unshared, object_retain
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_STRING, CBool, TF_Buffer, TF_DataType
-from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_from_dims, shape_text
-from tfc._runtime.core.status cimport Status, status_clear, status_fail, status_ok
+from tfc._runtime.core.shape cimport UNKNOWN, shape_text
+from tfc._runtime.core.status cimport Status, not_null, status_clear, status_fail, status_ok
 from tfc._runtime.core.tensor cimport (
-    Deallocator, Storage, Tensor, storage_borrow, storage_new, tensor_bytes, tensor_move, tensor_of_type,
-    tensor_release,
+    ACCESS_EXPOSED, Deallocator, Storage, Tensor, storage_borrow, storage_new, tensor_bytes, tensor_describe,
+    tensor_move, tensor_release,
 )
 from tfc._runtime.formats.tensor_proto cimport tensor_proto_parse
-
-
-cdef bint describe(Tensor* tensor, TF_DataType dtype, const int64_t* dims, int num_dims, Status* status) noexcept nogil:
-    """Clients cannot make resources and variants, whose elements are the library's own pointers."""
-    cdef Shape shape
-    if not shape_from_dims(&shape, dims, num_dims, status):
-        return False
-    tensor[0] = tensor_of_type(dtype, &shape)
-    if tensor.size == UNKNOWN or dtype_size(dtype) == 0 or dtype_in(dtype, OBJECT_TYPES):
-        return status_fail(status, TF_INVALID_ARGUMENT, "there can be no tensor of type %s and shape %s",
-                           dtype_name(dtype), shape_text(&shape).chars)
-    return True
 
 
 cdef Tensor* new_without_data(TF_DataType dtype, const int64_t* dims, int num_dims, size_t length) noexcept nogil:
     cdef Tensor* tensor = <Tensor*>memory_alloc(sizeof(Tensor))
     cdef Status ignored = status_ok()
-    if tensor != NULL and describe(tensor, dtype, dims, num_dims, &ignored) and tensor_bytes(tensor) <= length:
+    if tensor != NULL and tensor_describe(tensor, dtype, dims, num_dims, &ignored) and tensor_bytes(tensor) <= length:
         return tensor
     status_clear(&ignored)
     memory_free(tensor)
@@ -40,7 +28,7 @@ cdef Tensor* with_storage(Tensor* tensor, Storage* storage) noexcept nogil:
     if storage == NULL:
         memory_free(tensor)
         return NULL
-    storage.is_exposed = True
+    storage.access = ACCESS_EXPOSED
     tensor.storage = storage
     tensor.data = storage.data
     return tensor
@@ -121,7 +109,7 @@ cdef public void TF_SetShape(Tensor* tensor, const int64_t* dims, int num_dims) 
     """A shape that the data cannot fill is ignored."""
     cdef Status ignored = status_ok()
     cdef Tensor wanted
-    if (tensor != NULL and describe(&wanted, tensor.dtype, dims, num_dims, &ignored)
+    if (tensor != NULL and tensor_describe(&wanted, tensor.dtype, dims, num_dims, &ignored)
             and (tensor_bytes(&wanted) <= tensor.storage.bytes if dtype_is_plain(tensor.dtype)
                  else wanted.size <= tensor.size)):
         tensor.shape = wanted.shape
@@ -139,7 +127,7 @@ cdef public void TF_TensorBitcastFrom(const Tensor* source, TF_DataType dtype, T
     cdef Tensor view
     status_clear(status)
     if not (not_null(source, "the source", status) and not_null(target, "the target", status)
-            and describe(&view, dtype, new_dims, num_new_dims, status)):
+            and tensor_describe(&view, dtype, new_dims, num_new_dims, status)):
         return
     if not (dtype_is_plain(dtype) and dtype_is_plain(source.dtype) and tensor_bytes(&view) == tensor_bytes(source)):
         status_fail(status, TF_INVALID_ARGUMENT, "%s%s cannot be read as %s%s", dtype_name(source.dtype),
@@ -154,5 +142,5 @@ cdef public void TF_TensorFromProto(const TF_Buffer* proto, Tensor* target, Stat
     cdef Tensor parsed
     status_clear(status)
     if not_null(target, "the target", status) and tensor_proto_parse(buffer_bytes(proto), &parsed, status):
-        parsed.storage.is_exposed = True
+        parsed.storage.access = ACCESS_EXPOSED
         replace(target, &parsed)

@@ -77,16 +77,32 @@ cdef extern from "base/hash_map.h" nogil:
 cdef extern from "base/sync.h" nogil:
     ctypedef struct Mutex:
         pass
+    ctypedef struct SharedLock:
+        pass
     ctypedef struct Once:
         pass
     int64_t counter_load(const int64_t* counter)
     void counter_store(int64_t* counter, int64_t value)
     int64_t counter_add(int64_t* counter, int64_t amount)
+    int64_t counter_settle(int64_t* counter, int64_t value)
+    bint counter_drop_unless_last(int64_t* counter)
     void* pointer_load(void** place)
     void* pointer_publish(void** place, void* pointer)
     void mutex_lock(Mutex* mutex)
     void mutex_unlock(Mutex* mutex)
+    void lock_shared(SharedLock* lock)
+    void lock_alone(SharedLock* lock)
+    void lock_release(SharedLock* lock)
     void run_once(Once* once, void (*function)() noexcept nogil)
+
+cdef extern from "base/monitor.h" nogil:
+    void monitor_enter()
+    void monitor_leave()
+    void monitor_notify()
+    void monitor_wait()
+    bint monitor_wait_until(int64_t deadline_ns)
+    int64_t monitor_epoch()
+    int64_t monotonic_ns()
 
 cdef extern from "base/float16.h" nogil:
     uint32_t float_to_bits(float value)
@@ -107,6 +123,7 @@ cdef extern from "base/thread_pool.h" nogil:
     enum:
         MAX_THREADS
     int default_thread_count()
+    bint thread_start(void* (*function)(void*) noexcept nogil, void* argument, const char* name)
     void parallel_for(int threads, size_t count, size_t item_cost,
                       void (*function)(void*, size_t, size_t, int) noexcept nogil, void* argument)
 

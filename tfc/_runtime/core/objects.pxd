@@ -2,7 +2,9 @@
 
 from libc.stdint cimport int64_t
 
-from tfc._runtime.core.base cimport counter_add, counter_load, memory_alloc_zeroed, memory_free
+from tfc._runtime.core.base cimport (
+    counter_add, counter_drop_unless_last, counter_load, memory_alloc_zeroed, memory_free,
+)
 from tfc._runtime.core.status cimport Status, allocated
 
 
@@ -38,6 +40,10 @@ cdef inline void object_release(void* instance) noexcept nogil:
         if header.finalize != NULL:
             header.finalize(instance)
         memory_free(instance)
+
+# False, keeping the reference, if it is the last.
+cdef inline bint object_release_if_shared(void* instance) noexcept nogil:
+    return counter_drop_unless_last(&(<Object*>instance).references)
 
 cdef inline bint object_is_unshared(const void* instance) noexcept nogil:
     return counter_load(&(<Object*>instance).references) == 1

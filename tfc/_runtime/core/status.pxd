@@ -1,7 +1,7 @@
 # Errors. A function that can fail returns false (or NULL) and sets a status; on success it leaves the status alone.
 
 from tfc._runtime.core.base cimport Arena, Slice, Vector, arena_alloc, arena_copy, vector_empty
-from tfc._runtime.core.public_types cimport TF_OK, TF_Code
+from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_OK, TF_Code
 
 
 cdef extern from *:
@@ -29,6 +29,13 @@ cdef extern void status_clear(Status* status) noexcept nogil
 
 cdef inline Status status_ok() noexcept nogil:
     return Status(code=TF_OK, message=NULL, payloads=vector_empty())
+
+# True if the source is OK. Otherwise copies its failure.
+cdef inline bint status_pass_on(const Status* source, Status* status) noexcept nogil:
+    return source.code == TF_OK or status_fail(status, source.code, "%s", status_message(source))
+
+cdef inline bint not_null(const void* pointer, const char* what, Status* status) noexcept nogil:
+    return pointer != NULL or status_fail(status, TF_INVALID_ARGUMENT, "%s is NULL", what)
 
 # A conditional expression between two string literals would make Python objects of them.
 cdef inline const char* either(bint condition, const char* if_true, const char* if_false) noexcept nogil:

@@ -4,14 +4,14 @@ from libc.string cimport memset
 from tfc._runtime.core.base cimport (
     MEMORY_ALIGNMENT, Slice, align_up, copy_bytes, memory_alloc, saturating_add, slice_make,
 )
-from tfc._runtime.core.dtype cimport dtype_is_plain, dtype_name, dtype_size
+from tfc._runtime.core.dtype cimport OBJECT_TYPES, dtype_in, dtype_is_plain, dtype_name, dtype_size
 from tfc._runtime.core.objects cimport OBJECT_INTERNAL, object_new, object_release, object_retain
 from tfc._runtime.core.public_types cimport (
     TF_INT16, TF_INT32, TF_INT64, TF_INT8, TF_INVALID_ARGUMENT, TF_RESOURCE_EXHAUSTED, TF_STRING, TF_UINT16, TF_UINT32,
     TF_UINT64, TF_DataType, TF_TString, TF_TString_Dealloc, TF_TString_GetDataPointer, TF_TString_GetSize,
     TF_TString_ResizeUninitialized,
 )
-from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_check, shape_size, shape_text
+from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_check, shape_from_dims, shape_size, shape_text
 from tfc._runtime.core.status cimport Status, status_fail, status_ok, status_out_of_memory
 
 
@@ -55,10 +55,23 @@ cdef Storage* storage_borrow(void* data, size_t bytes, Deallocator deallocator, 
     if storage != NULL:
         storage.data = data
         storage.bytes = bytes
-        storage.is_borrowed = storage.is_exposed = True
+        storage.is_borrowed = True
+        storage.access = ACCESS_EXPOSED
         storage.deallocator = deallocator
         storage.deallocator_argument = argument
     return storage
+
+
+cdef bint tensor_describe(Tensor* tensor, TF_DataType dtype, const int64_t* dims, int rank,
+                          Status* status) noexcept nogil:
+    cdef Shape shape
+    if not shape_from_dims(&shape, dims, rank, status):
+        return False
+    tensor[0] = tensor_of_type(dtype, &shape)
+    if tensor.size == UNKNOWN or dtype_size(dtype) == 0 or dtype_in(dtype, OBJECT_TYPES):
+        return status_fail(status, TF_INVALID_ARGUMENT, "there can be no tensor of type %s and shape %s",
+                           dtype_name(dtype), shape_text(&shape).chars)
+    return True
 
 
 cdef bint tensor_allocate_data(Tensor* tensor, Status* status) noexcept nogil:
@@ -90,9 +103,16 @@ cdef bint tensor_clone(Tensor* copy, const Tensor* source, Status* status) noexc
 
 
 cdef bint tensor_keep(Tensor* kept, const Tensor* source, Status* status) noexcept nogil:
-    if source.storage == NULL or source.storage.is_exposed:
-        return tensor_clone(kept, source, status)
+    if source.storage == NULL or not storage_keep(source.storage):
+        return tensor_clone(kept, source, status) and storage_keep(kept.storage)
     tensor_share(kept, source)
+    return True
+
+
+cdef bint tensor_share_aligned(Tensor* copy, const Tensor* source, Status* status) noexcept nogil:
+    if not tensor_is_aligned(source):
+        return tensor_clone(copy, source, status)
+    tensor_share(copy, source)
     return True
 
 

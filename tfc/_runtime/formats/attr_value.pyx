@@ -2,23 +2,22 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from tfc._runtime.core.attribute cimport Attr, AttrMap, attr_allocate
 from tfc._runtime.core.base cimport (
-    WIRE_BYTES, WIRE_FIXED32, WIRE_VARINT, Arena, Slice, WireNumbers, WireReader, WireType, WireWriter, float_from_bits,
-    float_to_bits, slice_width, wire_append_number, wire_begin, wire_count, wire_end, wire_find, wire_get_bytes,
-    wire_is_valid, wire_next, wire_next_number, wire_numbers, wire_put_bytes, wire_put_number, wire_reader,
+    WIRE_BYTES, WIRE_FIXED32, WIRE_VARINT, Arena, Slice, WireNumbers, WireReader, WireType, WireWriter, arena_copy,
+    float_from_bits, float_to_bits, slice_make, slice_width, wire_append_number, wire_begin, wire_count, wire_end,
+    wire_find, wire_get_bytes, wire_is_valid, wire_next, wire_next_number, wire_numbers, wire_put_bytes,
+    wire_put_number, wire_reader, wire_writer, wire_writer_free, wire_written,
 )
 from tfc._runtime.core.public_types cimport (
     TF_ATTR_BOOL, TF_ATTR_FLOAT, TF_ATTR_FUNC, TF_ATTR_INT, TF_ATTR_SHAPE, TF_ATTR_TENSOR, TF_ATTR_TYPE,
     TF_INVALID_ARGUMENT, TF_AttrType,
 )
-from tfc._runtime.core.status cimport Status, arena_new, status_fail, status_prefix
+from tfc._runtime.core.status cimport Status, allocated, arena_new, status_fail, status_prefix
 from tfc._runtime.formats.tensor_proto cimport malformed, shape_proto_parse, shape_proto_write
 
 
 cdef enum:
     MAX_NESTING = 32  # Of functions within the attributes of functions.
     VALUE_LIST = 1
-    FUNCTION_NAME = 1
-    FUNCTION_ATTRS = 2
     # AttrValue numbers its fields as TF_AttrType does, plus this. So does its list, but for functions.
     FIRST_VALUE_FIELD = 2
     LIST_FUNCTIONS = 9
@@ -47,8 +46,8 @@ cdef bint store_bytes(Attr* attr, int index, Slice bytes, int depth, Arena* aren
     if attr.type == TF_ATTR_SHAPE:
         return shape_proto_parse(bytes, &attr.values.shapes[index], status)
     if attr.type == TF_ATTR_FUNC:
-        attr.values.functions[index].name = wire_get_bytes(bytes, FUNCTION_NAME)
-        return parse_map(bytes, FUNCTION_ATTRS, True, &attr.values.functions[index].attrs, depth + 1, arena, status)
+        attr.values.functions[index].name = wire_get_bytes(bytes, FUNCTION_REF_NAME)
+        return parse_map(bytes, FUNCTION_REF_ATTRS, True, &attr.values.functions[index].attrs, depth + 1, arena, status)
     attr.values.strings[index] = bytes
     return attr.type != TF_ATTR_TENSOR or wire_is_valid(bytes) or malformed(status, "TensorProto")
 
@@ -158,8 +157,8 @@ cdef void write_one(WireWriter* writer, const Attr* attr, int index) noexcept no
         wire_end(writer, begun)
     elif attr.type == TF_ATTR_FUNC:
         begun = wire_begin(writer, field)
-        wire_put_bytes(writer, FUNCTION_NAME, attr.values.functions[index].name)
-        attr_map_write(writer, FUNCTION_ATTRS, attr.values.functions[index].attrs)
+        wire_put_bytes(writer, FUNCTION_REF_NAME, attr.values.functions[index].name)
+        attr_map_write(writer, FUNCTION_REF_ATTRS, attr.values.functions[index].attrs)
         wire_end(writer, begun)
     else:
         wire_put_bytes(writer, field, attr.values.strings[index])
@@ -191,3 +190,15 @@ cdef void attr_map_write(WireWriter* writer, uint32_t field, AttrMap attrs) noex
         attr_value_write(writer, &attrs.items[i])
         wire_end(writer, value)
         wire_end(writer, entry)
+
+
+cdef bint attr_map_copy(AttrMap attrs, AttrMap* copy, Arena* arena, Status* status) noexcept nogil:
+    cdef WireWriter writer = wire_writer()
+    cdef const char* kept
+    attr_map_write(&writer, FUNCTION_REF_ATTRS, attrs)
+    kept = NULL if writer.out_of_memory else arena_copy(arena, wire_written(&writer))
+    try:
+        return allocated(kept != NULL, status) and attr_map_parse(slice_make(kept, writer.bytes.count),
+                                                                  FUNCTION_REF_ATTRS, True, copy, arena, status)
+    finally:
+        wire_writer_free(&writer)

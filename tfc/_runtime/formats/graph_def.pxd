@@ -64,6 +64,7 @@ cdef extern InputName input_name_parse(Slice text) noexcept nogil
 
 # A node's attributes are left in its proto, for attr_map_parse with NODE_ATTR.
 cdef extern bint graph_def_parse(Slice proto, GraphDef* graph, Arena* arena, Status* status) noexcept nogil
+cdef extern bint function_def_parse(Slice proto, FunctionDef* function, Arena* arena, Status* status) noexcept nogil
 cdef extern bint function_body_parse(const FunctionDef* function, FunctionBody* body, Arena* arena,
                                      Status* status) noexcept nogil
 

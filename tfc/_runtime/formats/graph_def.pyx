@@ -82,7 +82,7 @@ cdef bint parse_nodes(Slice message, uint32_t field, NodeDefs* nodes, Arena* are
     return True
 
 
-cdef bint parse_function(Slice proto, FunctionDef* function, Arena* arena, Status* status) noexcept nogil:
+cdef bint function_def_parse(Slice proto, FunctionDef* function, Arena* arena, Status* status) noexcept nogil:
     function.proto = proto
     if not wire_is_valid(proto):
         return malformed(status, "FunctionDef")
@@ -132,7 +132,7 @@ cdef bint parse_libraries(Slice proto, GraphDef* graph, Arena* arena, Status* st
     while wire_find(&libraries, GRAPH_LIBRARY):
         functions = wire_reader(libraries.bytes)
         while wire_find(&functions, LIBRARY_FUNCTION):
-            if not parse_function(functions.bytes, &graph.functions[graph.function_count], arena, status):
+            if not function_def_parse(functions.bytes, &graph.functions[graph.function_count], arena, status):
                 return False
             graph.function_count += 1
     return True

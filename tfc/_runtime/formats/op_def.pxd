@@ -41,6 +41,9 @@ cdef struct OpDef:
     int attr_count
     bint is_stateful
 
+cdef inline bint arg_is_list(const ArgDef* arg) noexcept nogil:
+    return arg.number_attr != NO_ATTR or arg.type_list_attr != NO_ATTR
+
 cdef extern bint op_def_parse(Slice proto, OpDef* op, Arena* arena, Status* status) noexcept nogil
 
 # The attribute's index, or NO_ATTR.

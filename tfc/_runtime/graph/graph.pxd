@@ -68,6 +68,9 @@ cdef extern bint graph_reserve(Graph* graph, size_t operations, size_t functions
 cdef extern void graph_add_operation(Graph* graph, Operation* operation) noexcept nogil
 cdef extern void graph_add_function(Graph* graph, const FunctionDef* function) noexcept nogil
 
+# Nothing may call it any more.
+cdef extern void graph_remove_function(Graph* graph, const FunctionDef* function) noexcept nogil
+
 # These need no lock.
 
 # For an output from a client: TF_INVALID_ARGUMENT unless its operation is in this graph, else TF_OUT_OF_RANGE

@@ -1,6 +1,6 @@
 from tfc._runtime.core.base cimport (
-    Slice, arena_free, hash_map_free, hash_map_get, hash_map_put, hash_map_reserve, slice_of, vector_free,
-    vector_push_pointer, vector_reserve,
+    Slice, arena_free, hash_map_free, hash_map_get, hash_map_put, hash_map_remove, hash_map_reserve, slice_of,
+    vector_free, vector_push_pointer, vector_reserve,
 )
 from tfc._runtime.core.objects cimport OBJECT_INTERNAL, object_new
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_OUT_OF_RANGE
@@ -67,6 +67,16 @@ cdef void graph_add_operation(Graph* graph, Operation* operation) noexcept nogil
 cdef void graph_add_function(Graph* graph, const FunctionDef* function) noexcept nogil:
     vector_push_pointer(&graph.functions, function)
     hash_map_put(&graph.functions_by_name, slice_of(function.signature.name), function)
+
+
+cdef void graph_remove_function(Graph* graph, const FunctionDef* function) noexcept nogil:
+    cdef const FunctionDef** functions = <const FunctionDef**>graph.functions.items
+    cdef size_t position = graph.functions.count - 1
+    while functions[position] != function:
+        position -= 1
+    graph.functions.count -= 1
+    functions[position] = functions[graph.functions.count]
+    hash_map_remove(&graph.functions_by_name, slice_of(function.signature.name))
 
 
 cdef bint graph_check_operation(const Graph* graph, const Operation* operation, Status* status) noexcept nogil:

@@ -7,7 +7,9 @@ from tfc._runtime.core.objects cimport object_is_unshared
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_check, shape_check_rank, shape_of_rank, shape_text
 from tfc._runtime.core.status cimport allocated, status_fail
-from tfc._runtime.core.tensor cimport Storage, Tensor, tensor_allocate_data, tensor_clone, tensor_int, tensor_share
+from tfc._runtime.core.tensor cimport (
+    Storage, Tensor, storage_is_clients, tensor_allocate_data, tensor_clone, tensor_int, tensor_share,
+)
 from tfc._runtime.ops.kernel cimport MAX_EXPIRING_INPUTS, OpContext
 
 
@@ -136,7 +138,7 @@ cdef bint share_output(OpContext* ctx, int index, const Tensor* value) noexcept 
 cdef bint input_is_spare(const OpContext* ctx, int index) noexcept nogil:
     cdef const Storage* storage = ctx.inputs[index].storage
     return (index < MAX_EXPIRING_INPUTS and ctx.expiring_inputs >> index & 1 and storage != NULL
-            and object_is_unshared(storage) and not storage.is_exposed)
+            and object_is_unshared(storage) and not storage_is_clients(storage))
 
 
 cdef void* scratch_array(OpContext* ctx, size_t count, size_t item_size) noexcept nogil:

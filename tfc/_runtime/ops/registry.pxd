@@ -45,3 +45,13 @@ cdef inline bint op_type_has_effects(const OpType* type) noexcept nogil:
 
 cdef inline bint op_type_is(const OpType* type, const char* name) noexcept nogil:
     return strcmp(type.signature.name, name) == 0
+
+# Whether it only calls the function in its attribute "f".
+cdef inline bint op_type_is_call(const OpType* type) noexcept nogil:
+    return op_type_is(type, "PartitionedCall") or op_type_is(type, "StatefulPartitionedCall")
+
+# Whether it takes a plan to run.
+cdef inline bint op_type_calls_functions(const OpType* type) noexcept nogil:
+    if type.kernel != NULL:
+        return type.kernel.flags & OP_CALLS_FUNCTIONS != 0
+    return type.function != NULL or op_type_is_call(type)

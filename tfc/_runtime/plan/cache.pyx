@@ -2,13 +2,14 @@ from libc.stdint cimport int64_t
 
 from tfc._runtime.core.base cimport (
     Fingerprint, Slice, WireWriter, arena_copy, counter_add, counter_load, hash_map_free, hash_map_get, hash_map_put,
-    hash_map_remove, mutex_lock, mutex_unlock, slice_equal, slice_make, wire_append, wire_written,
+    hash_map_remove, mutex_lock, mutex_unlock, slice_equal, slice_make, wire_append, wire_put_bytes, wire_written,
 )
 from tfc._runtime.core.objects cimport object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_DataType
 from tfc._runtime.core.shape cimport UNKNOWN
 from tfc._runtime.core.status cimport allocated
 from tfc._runtime.core.tensor cimport Tensor
+from tfc._runtime.formats.graph_def cimport NODE_ATTR
 from tfc._runtime.graph.request cimport Request, output_key
 from tfc._runtime.plan.constants cimport constants_free, constants_sweep
 from tfc._runtime.plan.engine cimport Engine, Run
@@ -35,9 +36,12 @@ cdef void write_key(WireWriter* key, Origin origin, Tensor** arguments, int argu
     cdef int counts[2]
     cdef int i
     key.bytes.count = key.out_of_memory = 0
-    counts[:] = [argument_count, -1 if request == NULL else request.fetch_count]
+    counts[:] = [argument_count, request.fetch_count if request != NULL else -1 if origin.branch != NULL else -2]
     wire_append(key, slice_make(counts, sizeof(counts)))
-    if request == NULL:
+    if origin.invocation != NULL:
+        wire_append(key, slice_make(&origin.invocation.type.signature, sizeof(void*)))
+        wire_put_bytes(key, NODE_ATTR, origin.invocation.attrs)
+    elif origin.branch != NULL:
         wire_append(key, slice_make(&origin.branch.callee.function, sizeof(void*)))
         wire_append(key, slice_make(&origin.branch.identity, sizeof(Fingerprint)))
     else:

@@ -15,7 +15,7 @@ from tfc._runtime.plan.branches cimport CONTROL_CASE, CONTROL_IF, CONTROL_WHILE,
 from tfc._runtime.plan.cache cimport plan_obtain
 from tfc._runtime.plan.engine cimport Run
 from tfc._runtime.plan.executor cimport plan_execute
-from tfc._runtime.plan.lowering cimport Branch, Origin
+from tfc._runtime.plan.lowering cimport Branch, origin_of_branch
 from tfc._runtime.plan.plan cimport Plan, plan_is_fresh
 
 
@@ -80,7 +80,7 @@ cdef bint choice_compute(OpContext* ctx) noexcept nogil:
     if arguments == NULL:
         return False
     branch = <const Branch*>ctx.state + chosen
-    plan = plan_obtain(run, Origin(request=NULL, branch=branch), arguments, branch.argument_count, False)
+    plan = plan_obtain(run, origin_of_branch(branch), arguments, branch.argument_count, False)
     succeeded = (plan != NULL and check_results(ctx, branch, plan)
                  and plan_execute(run, plan, arguments, True, ctx.outputs))
     object_release(plan)
@@ -102,7 +102,7 @@ cdef bint prepare(Run* run, LoopFunction* function, Tensor** state) noexcept nog
             return True
         function.replans += 1
         object_release(function.plan)
-    function.plan = plan_obtain(run, Origin(request=NULL, branch=function.branch), state,
+    function.plan = plan_obtain(run, origin_of_branch(function.branch), state,
                                 function.branch.argument_count, function.replans >= MAX_REPLANS)
     return function.plan != NULL
 

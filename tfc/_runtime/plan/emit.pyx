@@ -5,7 +5,7 @@ from tfc._runtime.core.base cimport (
 )
 from tfc._runtime.core.objects cimport object_release
 from tfc._runtime.core.status cimport allocated, arena_new
-from tfc._runtime.core.tensor cimport tensor_share
+from tfc._runtime.core.tensor cimport storage_keep, tensor_share
 from tfc._runtime.ops.kernel cimport MAX_EXPIRING_INPUTS, OP_VIEW
 from tfc._runtime.plan.constants cimport constant_pin
 from tfc._runtime.plan.engine cimport PASS_PLAN_MEMORY
@@ -64,6 +64,8 @@ cdef bint fill_slots(Emitter* self, const Vector* values) noexcept nogil:
         value = <Value*>vector_pointer(values, i)
         if value.is_constant and not constant_pin(self.ir, value):
             return False
+        if value.tensor.storage != NULL:
+            storage_keep(value.tensor.storage)
         tensor_share(&plan.slots[i].tensor, value.tensor)
         plan.slots[i].offset = NOT_IN_ARENA
         plan.slot_count += 1

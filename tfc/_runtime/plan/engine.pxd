@@ -49,6 +49,7 @@ cdef struct Run:
     Engine* engine
     Status* status
     int64_t deadline_ns  # 0 for none.
+    const int64_t* is_cancelled  # May be NULL.
     Compute compute
     Vector frames  # Of Frame*, one for each depth of calls.
     size_t depth
@@ -67,5 +68,5 @@ cdef extern bint engine_check_open(const Engine* engine, Status* status) noexcep
 cdef extern Run* run_begin(Engine* engine, int64_t timeout_ms, Status* status) noexcept nogil
 cdef extern void run_end(Run* run) noexcept nogil
 
-# Fails if the session has been closed or the deadline has passed.
+# Fails if the session has been closed, the run cancelled, or the deadline passed.
 cdef extern bint run_may_continue(Run* run) noexcept nogil

@@ -1,11 +1,10 @@
 from libc.stdint cimport int64_t
 from libc.stdlib cimport getenv
 from libc.string cimport strcmp, strstr
-from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 from tfc._runtime.core.base cimport (
     MAX_THREADS, compute_free, compute_make, counter_load, default_thread_count, memory_alloc_zeroed, memory_free,
-    mutex_lock, mutex_unlock, vector_free, vector_pointer, wire_writer_free,
+    monotonic_ns, mutex_lock, mutex_unlock, vector_free, vector_pointer, wire_writer_free,
 )
 from tfc._runtime.core.objects cimport object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_CANCELLED, TF_DEADLINE_EXCEEDED
@@ -61,12 +60,6 @@ cdef void engine_free(Engine* engine) noexcept nogil:
     object_release(engine.graph)
 
 
-cdef int64_t now_ns() noexcept nogil:
-    cdef timespec now
-    clock_gettime(CLOCK_MONOTONIC, &now)
-    return <int64_t>now.tv_sec * 1000000000 + now.tv_nsec
-
-
 cdef Run* run_begin(Engine* engine, int64_t timeout_ms, Status* status) noexcept nogil:
     cdef Run* run
     mutex_lock(&engine.lock)
@@ -81,7 +74,8 @@ cdef Run* run_begin(Engine* engine, int64_t timeout_ms, Status* status) noexcept
         run.engine = engine
         run.compute = compute_make(engine.config.threads)
     run.status = status
-    run.deadline_ns = now_ns() + min(timeout_ms, <int64_t>1 << 40) * 1000000 if timeout_ms > 0 else 0
+    run.is_cancelled = NULL
+    run.deadline_ns = monotonic_ns() + min(timeout_ms, <int64_t>1 << 40) * 1000000 if timeout_ms > 0 else 0
     return run
 
 
@@ -100,6 +94,8 @@ cdef bint engine_check_open(const Engine* engine, Status* status) noexcept nogil
 cdef bint run_may_continue(Run* run) noexcept nogil:
     if not engine_check_open(run.engine, run.status):
         return False
-    if run.deadline_ns != 0 and now_ns() > run.deadline_ns:
+    if run.is_cancelled != NULL and counter_load(run.is_cancelled):
+        return status_fail(run.status, TF_CANCELLED, "the op has been cancelled")
+    if run.deadline_ns != 0 and monotonic_ns() > run.deadline_ns:
         return status_fail(run.status, TF_DEADLINE_EXCEEDED, "the run took longer than its timeout")
     return True

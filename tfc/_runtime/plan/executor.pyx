@@ -4,7 +4,9 @@ from tfc._runtime.core.base cimport (
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_RESOURCE_EXHAUSTED
 from tfc._runtime.core.shape cimport UNKNOWN, shape_equal, shape_text
 from tfc._runtime.core.status cimport Status, allocated, status_fail
-from tfc._runtime.core.tensor cimport Tensor, tensor_clone, tensor_move, tensor_release, tensor_share
+from tfc._runtime.core.tensor cimport (
+    Tensor, tensor_clone, tensor_move, tensor_release, tensor_share, tensor_share_aligned,
+)
 from tfc._runtime.ops.invoke cimport blame_node, op_compute, op_infer
 from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OpContext
 from tfc._runtime.plan.engine cimport Frame, Run, run_may_continue
@@ -103,7 +105,7 @@ cdef bint take_results(const Plan* plan, const Frame* frame, Tensor* results, St
 
 cdef bint plan_execute(Run* run, const Plan* plan, Tensor** arguments, bint consumes, Tensor* results) noexcept nogil:
     cdef Frame* frame = frame_for(run, plan) if run_may_continue(run) else NULL
-    cdef bint succeeded
+    cdef bint succeeded = True
     cdef int i
     if frame == NULL:
         return False
@@ -111,9 +113,9 @@ cdef bint plan_execute(Run* run, const Plan* plan, Tensor** arguments, bint cons
         if consumes:
             tensor_move(&frame.slots[i], arguments[i])
         else:
-            tensor_share(&frame.slots[i], arguments[i])
+            succeeded = succeeded and tensor_share_aligned(&frame.slots[i], arguments[i], run.status)
     run.depth += 1
-    succeeded = run_steps(run, plan, frame) and take_results(plan, frame, results, run.status)
+    succeeded = succeeded and run_steps(run, plan, frame) and take_results(plan, frame, results, run.status)
     run.depth -= 1
     if succeeded:
         for i in range(plan.first_final_release, plan.release_count):

@@ -16,8 +16,8 @@ cdef struct FusedContraction:
 cdef extern bint become_view(Ir* ir, Node* node, Value* source) noexcept nogil
 cdef extern bint become_program(Ir* ir, Node* node, const Program* program, Value** operands,
                                 int operand_count) noexcept nogil
-cdef extern bint become_contraction(Ir* ir, Node* node, const FusedContraction* contraction, Value* input, Value* packed,
-                                    Value* residual) noexcept nogil
+cdef extern bint become_contraction(Ir* ir, Node* node, const FusedContraction* contraction, Value* input,
+                                    Value* packed, Value* residual) noexcept nogil
 
 # NULL unless the node has become one.
 cdef extern const Program* program_of(const Node* node) noexcept nogil

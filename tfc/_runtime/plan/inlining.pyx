@@ -18,7 +18,7 @@ from tfc._runtime.formats.op_def cimport ArgDefs, OpDef
 from tfc._runtime.graph.graph cimport Graph, graph_find_type
 from tfc._runtime.graph.ordering cimport nodes_index, nodes_order
 from tfc._runtime.ops.invoke cimport blame_node
-from tfc._runtime.ops.registry cimport OpType, op_type_has_effects, op_type_is
+from tfc._runtime.ops.registry cimport OpType, op_type_has_effects, op_type_is_call
 from tfc._runtime.ops.signature cimport arg_length, args_check, args_find, signature_complete_attrs
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_add_node, ir_new
 
@@ -215,7 +215,7 @@ cdef bint lower_node(Ir* ir, const char* name, const OpType* type, AttrMap attrs
     cdef Callee callee = Callee(function=type.function, attrs=attrs)
     cdef Node* node
     cdef int i
-    if op_type_is(type, "PartitionedCall") or op_type_is(type, "StatefulPartitionedCall"):
+    if op_type_is_call(type):
         if not callee_find(ir, attrs_find(attrs, slice_of("f")).values.functions, &callee):
             return blame_node(ir.status, name, type.signature.name)
     if callee.function != NULL:

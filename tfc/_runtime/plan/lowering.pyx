@@ -1,15 +1,22 @@
 from libc.string cimport memset, strstr
 
-from tfc._runtime.core.base cimport HashMap, hash_map_free, hash_map_get, hash_map_put, slice_of, vector_pointer
+from tfc._runtime.core.attribute cimport AttrMap
+from tfc._runtime.core.base cimport (
+    HashMap, Slice, hash_map_free, hash_map_get, hash_map_put, slice_make, slice_of, vector_pointer,
+)
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
-from tfc._runtime.core.status cimport allocated, status_fail
+from tfc._runtime.core.status cimport allocated, arena_text, status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_of_type
+from tfc._runtime.formats.attr_value cimport attr_map_parse
+from tfc._runtime.formats.graph_def cimport NODE_ATTR
+from tfc._runtime.formats.op_def cimport OpDef
 from tfc._runtime.graph.graph cimport Operation, TF_Output, node_name_is_valid, output_tensor
 from tfc._runtime.graph.request cimport (
     Request, Selection, operation_key, request_select, selection_feed, selection_free,
 )
 from tfc._runtime.ops.invoke cimport blame_node
 from tfc._runtime.ops.registry cimport op_type_has_effects
+from tfc._runtime.ops.signature cimport signature_complete_attrs
 from tfc._runtime.plan.inlining cimport Values, lower_call, lower_node
 from tfc._runtime.plan.ir cimport Ir, Value, ir_add_value, ir_new, ir_set_constant
 
@@ -134,6 +141,21 @@ cdef bint lower_branch(Ir* ir, const Branch* branch, Tensor** arguments) noexcep
     return True
 
 
+cdef bint lower_invocation(Ir* ir, const Invocation* invocation) noexcept nogil:
+    cdef const OpDef* signature = invocation.type.signature
+    cdef Slice proto = slice_make(arena_text(&ir.kept, invocation.attrs, ir.status), invocation.attrs.size)
+    cdef Values results
+    cdef AttrMap attrs
+    if not (proto.data != NULL and attr_map_parse(proto, NODE_ATTR, False, &attrs, &ir.kept, ir.status)
+            and signature_complete_attrs(signature, attrs, &attrs, &ir.kept, ir.status)
+            and lower_node(ir, signature.name, &invocation.type, attrs,
+                           Values(items=ir.arguments, count=ir.argument_count), True, 0, &results)):
+        return False
+    ir.results = results.items
+    ir.result_count = results.count
+    return True
+
+
 cdef bint lower(Ir* ir, Origin origin, Tensor** arguments, int argument_count, bint any_shapes) noexcept nogil:
     cdef Tensor like
     ir.arguments = <Value**>ir_new(ir, argument_count, sizeof(Value*))
@@ -148,4 +170,6 @@ cdef bint lower(Ir* ir, Origin origin, Tensor** arguments, int argument_count, b
         ir.argument_count += 1
     if origin.request != NULL:
         return lower_request(ir, origin.request)
+    if origin.invocation != NULL:
+        return lower_invocation(ir, origin.invocation)
     return lower_branch(ir, origin.branch, arguments)

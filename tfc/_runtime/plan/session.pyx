@@ -14,7 +14,7 @@ from tfc._runtime.graph.request cimport Request
 from tfc._runtime.plan.cache cimport plan_obtain, plans_free
 from tfc._runtime.plan.engine cimport Run, engine_free, engine_start, run_begin, run_end, run_may_continue
 from tfc._runtime.plan.executor cimport plan_execute
-from tfc._runtime.plan.lowering cimport Origin
+from tfc._runtime.plan.lowering cimport origin_of_request
 from tfc._runtime.plan.plan cimport Plan
 
 
@@ -65,7 +65,7 @@ cdef bint session_run(Session* session, const Request* request, Tensor** values,
         return False
     float_mode = float_mode_enter()
     if run_may_continue(run) and feeds_check(request, values, status):
-        plan = plan_obtain(run, Origin(request=request, branch=NULL), values, request.feed_count, False)
+        plan = plan_obtain(run, origin_of_request(request), values, request.feed_count, False)
     succeeded = plan != NULL and plan_execute(run, plan, values, False, results)
     object_release(plan)
     float_mode_restore(float_mode)

@@ -8,7 +8,7 @@ from tfc._runtime.plan.inlining cimport Callee, Values, callee_find, values_chec
 from tfc._runtime.plan.ir cimport (
     Ir, Node, Value, ir_empty, ir_free, ir_new, ir_node, node_context, node_has_flag, value_resolved,
 )
-from tfc._runtime.plan.lowering cimport Branch, Origin, lower
+from tfc._runtime.plan.lowering cimport Branch, lower, origin_of_branch
 from tfc._runtime.plan.passes.forward_identities cimport forward_identities
 
 
@@ -19,7 +19,7 @@ cdef bint find_invariants(Ir* ir, Node* node, const Callee* body, bint* is_invar
     cdef Ir inner = ir_empty(ir.run)
     cdef int i
     try:
-        if not (lower(&inner, Origin(request=NULL, branch=&branch), node_context(ir, node).inputs, node.input_count,
+        if not (lower(&inner, origin_of_branch(&branch), node_context(ir, node).inputs, node.input_count,
                       True)
                 and values_check(&inner, Values(items=inner.results, count=inner.result_count),
                                  node.type.signature.outputs, node.attrs) and forward_identities(&inner)):

@@ -108,7 +108,8 @@ cdef bint absorb_batch_norm(Fusion* self, Node* node) noexcept nogil:
     cdef double epsilon = attr_float(&ctx, "epsilon")
     cdef size_t col
     cdef int i
-    if (not takes_affine_steps(self) or attr_int(&ctx, "is_training") or attr_string(&ctx, "data_format").data[1] == c"C"
+    cdef bint has_channels_first = attr_string(&ctx, "data_format").data[1] == c"C"
+    if (not takes_affine_steps(self) or attr_int(&ctx, "is_training") or has_channels_first
             or node.inputs[0] != self.head.output):
         return False
     for i in range(1, node.output_count):

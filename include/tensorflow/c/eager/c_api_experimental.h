@@ -1,0 +1,165 @@
+/* More of the eager API: executors, cancellation, and closer access to ops and handles. In tfc it is as stable as the
+ * rest. */
+#ifndef TENSORFLOW_C_EAGER_C_API_EXPERIMENTAL_H_
+#define TENSORFLOW_C_EAGER_C_API_EXPERIMENTAL_H_
+
+#include "tensorflow/c/c_api.h"
+#include "tensorflow/c/c_api_macros.h"
+#include "tensorflow/c/eager/c_api.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Executors ---- */
+
+/* An asynchronous executor runs its ops in order on a thread of its own. After one fails, the queued ops, new ops and
+ * every wait give its error, until that is cleared. In the child of a fork, ops that were still queued have failed with
+ * TF_ABORTED. */
+typedef struct TFE_Executor TFE_Executor;
+
+/* With a positive limit, TFE_Execute waits while that many ops are queued. Streaming concerns only remote workers. */
+TF_CAPI_EXPORT extern TFE_Executor *TFE_NewExecutor(bool is_async, bool enable_streaming_enqueue,
+                                                    int in_flight_nodes_limit);
+
+/* Does not wait. Queued ops still run, and threads that use the executor go on doing so. */
+TF_CAPI_EXPORT extern void TFE_DeleteExecutor(TFE_Executor *executor);
+TF_CAPI_EXPORT extern bool TFE_ExecutorIsAsync(TFE_Executor *executor);
+
+/* Returns when the ops queued so far have run and have dropped their inputs. */
+TF_CAPI_EXPORT extern void TFE_ExecutorWaitForAllPendingNodes(TFE_Executor *executor, TF_Status *status);
+
+/* Lets new ops run again. Handles that have failed stay so. */
+TF_CAPI_EXPORT extern void TFE_ExecutorClearError(TFE_Executor *executor);
+
+/* The executor of the calling thread's ops in this context. The caller deletes the one that it gets. */
+TF_CAPI_EXPORT extern void TFE_ContextSetExecutorForThread(TFE_Context *ctx, TFE_Executor *executor);
+TF_CAPI_EXPORT extern TFE_Executor *TFE_ContextGetExecutorForThread(TFE_Context *ctx);
+
+/* Waits for the executors of all threads. Gives the first error among them, and clears all. */
+TF_CAPI_EXPORT extern void TFE_ContextAsyncWait(TFE_Context *ctx, TF_Status *status);
+
+/* ---- Cancellation ---- */
+
+/* Any number of threads may share one. */
+typedef struct TFE_CancellationManager TFE_CancellationManager;
+typedef int64_t TFE_CancellationToken;
+
+typedef struct TFE_CancelCallback {
+  void (*callback)(void *context);
+  void *context;
+} TFE_CancelCallback;
+
+TF_CAPI_EXPORT extern TFE_CancellationManager *TFE_NewCancellationManager(void);
+
+/* Cancels first if any callback is still registered. */
+TF_CAPI_EXPORT extern void TFE_DeleteCancellationManager(TFE_CancellationManager *manager);
+
+/* The first call runs each registered callback on the calling thread. Meanwhile the manager is cancelling, and
+ * afterwards it is cancelled. */
+TF_CAPI_EXPORT extern void TFE_CancellationManagerStartCancel(TFE_CancellationManager *manager);
+TF_CAPI_EXPORT extern bool TFE_CancellationManagerIsCancelling(TFE_CancellationManager *manager);
+TF_CAPI_EXPORT extern bool TFE_CancellationManagerIsCancelled(TFE_CancellationManager *manager);
+
+/* A new number under which to register one callback. */
+TF_CAPI_EXPORT extern TFE_CancellationToken TFE_CancellationManagerGetToken(TFE_CancellationManager *manager);
+
+/* These return false once cancelling has begun. The second then waits until the callbacks have run, so a callback must
+ * use the third, which does not. */
+TF_CAPI_EXPORT extern bool TFE_CancellationManagerRegisterCallback(TFE_CancellationManager *manager,
+                                                                   TFE_CancellationToken token,
+                                                                   const TFE_CancelCallback *c_callback,
+                                                                   const char *callback_name);
+TF_CAPI_EXPORT extern bool TFE_CancellationManagerDeregisterCallback(TFE_CancellationManager *manager,
+                                                                     TFE_CancellationToken token);
+TF_CAPI_EXPORT extern bool TFE_CancellationManagerTryDeregisterCallback(TFE_CancellationManager *manager,
+                                                                        TFE_CancellationToken token);
+
+/* Once cancelling has begun, the op gives TF_CANCELLED: before it starts or, in a function, between two steps. */
+TF_CAPI_EXPORT extern void TFE_OpSetCancellationManager(TFE_Op *op, TFE_CancellationManager *cancellation_manager,
+                                                        TF_Status *status);
+
+/* ---- Ops ---- */
+
+/* Makes the op like a new one of this type. The device may be NULL. On failure the op stays as it was. */
+TF_CAPI_EXPORT extern void TFE_OpReset(TFE_Op *op_to_reset, const char *op_or_function_name,
+                                       const char *raw_device_name, TF_Status *status);
+
+/* Takes a serialized AttrValue. */
+TF_CAPI_EXPORT extern void TFE_OpSetAttrValueProto(const TFE_Op *op, const char *attr_name, const void *proto,
+                                                   size_t proto_len, TF_Status *status);
+
+/* The attributes of an op, borrowed from it. */
+typedef struct TFE_OpAttrs TFE_OpAttrs;
+TF_CAPI_EXPORT extern const TFE_OpAttrs *TFE_OpGetAttrs(const TFE_Op *op);
+
+/* Copies those that the op does not have yet. */
+TF_CAPI_EXPORT extern void TFE_OpAddAttrs(TFE_Op *op, const TFE_OpAttrs *attrs);
+
+/* As a NameAttrList, with the op's type for a name and with defaults filled in. */
+TF_CAPI_EXPORT extern void TFE_OpAttrsSerialize(const TFE_OpAttrs *attrs, TF_Buffer *buf, TF_Status *status);
+
+/* ---- Handles ---- */
+
+/* As TF_AllocateTensor, of just the size that the shape needs. */
+TF_CAPI_EXPORT extern TF_Tensor *TFE_AllocateHostTensor(TFE_Context *ctx, TF_DataType dtype, const int64_t *dims,
+                                                        int num_dims, TF_Status *status);
+
+/* As TFE_NewTensorHandle. */
+TF_CAPI_EXPORT extern TFE_TensorHandle *TFE_NewTensorHandleFromTensor(TFE_Context *ctx, TF_Tensor *t,
+                                                                      TF_Status *status);
+
+/* Uses the memory as it is, at any alignment. The deallocator, if any, runs once: on the thread that drops the last
+ * reference, or before a failure is returned. */
+TF_CAPI_EXPORT extern TFE_TensorHandle *TFE_NewTensorHandleFromDeviceMemory(
+    TFE_Context *ctx, const char *device_name, TF_DataType dtype, const int64_t *dims, int num_dims, void *data,
+    size_t len, void (*deallocator)(void *data, size_t len, void *arg), void *deallocator_arg, TF_Status *status);
+
+/* The data, which lasts as long as the handle, and its size in bytes. */
+TF_CAPI_EXPORT extern void *TFE_TensorHandleDevicePointer(TFE_TensorHandle *h, TF_Status *status);
+TF_CAPI_EXPORT extern size_t TFE_TensorHandleDeviceMemorySize(TFE_TensorHandle *h, TF_Status *status);
+
+/* The static string "CPU", and 0. */
+TF_CAPI_EXPORT extern const char *TFE_TensorHandleDeviceType(TFE_TensorHandle *h, TF_Status *status);
+TF_CAPI_EXPORT extern int TFE_TensorHandleDeviceID(TFE_TensorHandle *h, TF_Status *status);
+
+/* Waits for the handle, and gives the error of its op, if any. */
+TF_CAPI_EXPORT extern void TFE_TensorHandleGetStatus(TFE_TensorHandle *h, TF_Status *status);
+
+/* ---- Contexts ---- */
+
+/* A function of the context: as a serialized FunctionDef, or as a copy for the caller to delete. */
+TF_CAPI_EXPORT extern void TFE_ContextGetFunctionDef(TFE_Context *ctx, const char *function_name, TF_Buffer *buf,
+                                                     TF_Status *status);
+TF_CAPI_EXPORT extern TF_Function *TFE_ContextGetFunction(TFE_Context *ctx, const char *name, TF_Status *status);
+
+/* Always TF_NOT_FOUND, as for any function that came through the C API, which carries no stack traces. */
+TF_CAPI_EXPORT extern void TFE_ContextGetGraphDebugInfo(TFE_Context *ctx, const char *function_name, TF_Buffer *buf,
+                                                        TF_Status *status);
+
+/* While enabled, the definition of each function that is executed by name is recorded, for
+ * TFE_ContextExportRunMetadata. */
+TF_CAPI_EXPORT extern void TFE_ContextEnableGraphCollection(TFE_Context *ctx);
+TF_CAPI_EXPORT extern void TFE_ContextDisableGraphCollection(TFE_Context *ctx);
+
+/* Whether an op that is placed on an absent device runs on the CPU. */
+TF_CAPI_EXPORT extern void TFE_ContextSetSoftDevicePlacement(TFE_Context *ctx, unsigned char enable, TF_Status *status);
+
+/* Whether each op is logged, provided that TFC_LOG is set. */
+TF_CAPI_EXPORT extern void TFE_ContextSetLogDevicePlacement(TFE_Context *ctx, unsigned char enable, TF_Status *status);
+
+/* The job, replica and task of this process, as text without a NUL. */
+TF_CAPI_EXPORT extern void TFE_HostAddressSpace(TFE_Context *ctx, TF_Buffer *buf);
+
+/* These choose among TensorFlow's own runtimes and compilers, and have no effect. The last leaves the buffer empty. */
+TF_CAPI_EXPORT extern void TFE_ContextOptionsSetTfrt(TFE_ContextOptions *options, bool use_tfrt);
+TF_CAPI_EXPORT extern void TFE_ContextSetRunEagerOpAsFunction(TFE_Context *ctx, unsigned char enable,
+                                                              TF_Status *status);
+TF_CAPI_EXPORT extern void TFE_ContextSetJitCompileRewrite(TFE_Context *ctx, unsigned char enable, TF_Status *status);
+TF_CAPI_EXPORT extern void TFE_GetExecutedOpNames(TFE_Context *ctx, TF_Buffer *buf, TF_Status *status);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TENSORFLOW_C_EAGER_C_API_EXPERIMENTAL_H_ */

@@ -1,0 +1,129 @@
+from libc.string cimport memset
+
+from tfc._runtime.core.base cimport Arena, arena_empty, arena_free, copy_bytes, counter_load
+from tfc._runtime.core.device cimport device_check
+from tfc._runtime.core.dtype cimport dtype_name
+from tfc._runtime.core.objects cimport object_release, object_retain
+from tfc._runtime.core.public_types cimport TF_CANCELLED, TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_OK
+from tfc._runtime.core.status cimport Status, arena_new, status_fail, status_ok
+from tfc._runtime.core.tensor cimport Tensor
+from tfc._runtime.eager.executor cimport Executor, QueuedWork, executor_submit
+from tfc._runtime.eager.handle cimport Handle, handle_new, handles_release
+from tfc._runtime.eager.job cimport Job, job_run
+from tfc._runtime.eager.op cimport EagerOp, blame_op, op_complete_attrs, op_drop_inputs
+from tfc._runtime.eager.thread_settings cimport thread_executor
+from tfc._runtime.formats.attr_value cimport attr_map_copy
+from tfc._runtime.formats.op_def cimport OpDef
+from tfc._runtime.graph.function cimport Function
+from tfc._runtime.ops.registry cimport op_type_calls_functions
+from tfc._runtime.ops.signature cimport (
+    args_check, args_describe, args_length, kernel_for, signature_complete_attrs, signature_main_dtype,
+)
+
+
+cdef struct QueuedJob:
+    QueuedWork work
+    Job job  # With a reference of its own to the context, the inputs and the cancellation,
+    Function* function  # and to this.
+
+
+cdef bint check_kernel(const Job* job, Status* status) noexcept nogil:
+    if op_type_calls_functions(&job.type) or kernel_for(&job.type, job.attrs) != NULL:
+        return True
+    if job.type.kernel == NULL:
+        return status_fail(status, TF_NOT_FOUND, "tfc has no kernel for this op")
+    return status_fail(status, TF_NOT_FOUND, "there is no kernel for %s",
+                       dtype_name(signature_main_dtype(job.type.signature, job.attrs)))
+
+
+cdef bint prepare(Job* job, const EagerOp* op, int room, Arena* arena, Status* status) noexcept nogil:
+    """All but the output handles."""
+    cdef const OpDef* signature = op.type.signature
+    cdef int i
+    job.context, job.type, job.cancellation = op.context, op.type, op.cancellation
+    job.inputs, job.input_count = <Handle**>op.inputs.items, <int>op.inputs.count
+    if not (op_complete_attrs(op, &job.attrs, arena, status)
+            and (op.device[0] == 0 or counter_load(&op.context.allows_soft_placement)
+                 or device_check(op.device, status))):
+        return False
+    job.output_count = args_length(signature.outputs, job.attrs)
+    if room < job.output_count:
+        return status_fail(status, TF_INVALID_ARGUMENT, "it has %d outputs, but there is room for only %d",
+                           job.output_count, room)
+    job.output_tensors = <Tensor*>arena_new(
+        arena, 1, job.output_count * (sizeof(Tensor) + sizeof(Handle*)) + job.input_count * sizeof(Tensor*), status)
+    if job.output_tensors == NULL:
+        return False
+    job.outputs = <Handle**>(job.output_tensors + job.output_count)
+    job.input_tensors = <Tensor**>(job.outputs + job.output_count)
+    args_describe(signature.outputs, job.attrs, job.output_tensors)
+    for i in range(job.input_count):
+        job.input_tensors[i] = &job.inputs[i].value
+    return (args_check(signature.inputs, job.attrs, job.input_tensors, job.input_count, status)
+            and check_kernel(job, status))
+
+
+cdef bint add_outputs(Job* job, Handle** results, Status* status) noexcept nogil:
+    cdef int i
+    for i in range(job.output_count):
+        results[i] = job.outputs[i] = handle_new(job.output_tensors[i].dtype, status)
+        if results[i] == NULL:
+            return False
+    return True
+
+
+cdef void perform(QueuedWork* work, Status* status) noexcept nogil:
+    cdef QueuedJob* queued = <QueuedJob*>work
+    if status.code == TF_OK:
+        job_run(&queued.job, status)
+    handles_release(queued.job.inputs, queued.job.input_count)
+    object_release(queued.job.cancellation)
+    object_release(queued.function)
+    object_release(queued.job.context)
+
+
+cdef bint submit(Executor* executor, EagerOp* op, const Job* job, Arena* arena, Status* status) noexcept nogil:
+    """On success the queue has the arena, and the op's references to its inputs."""
+    cdef QueuedJob* queued = <QueuedJob*>arena_new(arena, 1, sizeof(QueuedJob) + job.input_count * sizeof(Handle*),
+                                                   status)
+    cdef Status discarded = status_ok()
+    if queued == NULL:
+        return False
+    queued.job = job[0]
+    if not (attr_map_copy(job.attrs, &queued.job.attrs, arena, status)
+            and signature_complete_attrs(job.type.signature, queued.job.attrs, &queued.job.attrs, arena, status)):
+        return False
+    queued.job.inputs = <Handle**>(queued + 1)
+    copy_bytes(queued.job.inputs, job.inputs, job.input_count * sizeof(Handle*))
+    op.inputs.count = 0
+    queued.function = <Function*>object_retain(op.function)
+    object_retain(job.context)
+    object_retain(job.cancellation)
+    queued.work.perform = perform
+    queued.work.outputs, queued.work.output_count = job.outputs, job.output_count
+    queued.work.arena = arena[0]
+    if executor_submit(executor, &queued.work, status):
+        arena[0] = arena_empty()
+        return True
+    discarded.code = TF_CANCELLED
+    perform(&queued.work, &discarded)
+    return False
+
+
+cdef bint op_execute(EagerOp* op, Handle** results, int* count, Status* status) noexcept nogil:
+    cdef Executor* executor = thread_executor(op.context)
+    cdef Arena arena = arena_empty()
+    cdef Job job
+    try:
+        if not prepare(&job, op, 0 if results == NULL else count[0], &arena, status):
+            return blame_op(status, &op.type)
+        if add_outputs(&job, results, status) and (submit(executor, op, &job, &arena, status) if executor.is_async
+                                                   else job_run(&job, status)):
+            count[0] = job.output_count
+            return True
+        handles_release(job.outputs, job.output_count)
+        memset(results, 0, job.output_count * sizeof(Handle*))
+        return False
+    finally:
+        op_drop_inputs(op)
+        arena_free(&arena)

@@ -1,0 +1,43 @@
+# A call of an op or a function, as a client puts it together.
+
+from tfc._runtime.core.attribute cimport Attr, AttrMap
+from tfc._runtime.core.base cimport Arena, Slice, Vector, WireWriter
+from tfc._runtime.core.status cimport Status, status_prefix
+from tfc._runtime.eager.cancellation cimport Cancellation
+from tfc._runtime.eager.context cimport EagerContext
+from tfc._runtime.eager.handle cimport Handle
+from tfc._runtime.graph.attr_builder cimport AttrBuilder
+from tfc._runtime.graph.function cimport Function
+from tfc._runtime.ops.registry cimport OpType
+
+
+cdef struct EagerOp "TFE_Op":
+    AttrBuilder builder
+    EagerContext* context
+    OpType type
+    Function* function  # Keeps the type alive, unless it is an op.
+    const char* device
+    Vector inputs  # Of Handle*, each retained.
+    int next_argument  # Of the signature, as long as the inputs have followed it.
+    Cancellation* cancellation
+
+cdef extern EagerOp* op_new(EagerContext* context, Slice type_name, Status* status) noexcept nogil
+cdef extern void op_delete(EagerOp* op) noexcept nogil
+
+# Back to a new op, unless there is no such type.
+cdef extern bint op_reset(EagerOp* op, Slice type_name, Status* status) noexcept nogil
+
+cdef extern bint op_add_inputs(EagerOp* op, Handle** inputs, int count, bint is_list, Status* status) noexcept nogil
+cdef extern void op_drop_inputs(EagerOp* op) noexcept nogil
+
+# Whether it is set, or else its default; NULL if neither.
+cdef extern const Attr* op_attr(const EagerOp* op, int attr_index) noexcept nogil
+
+# As signature_complete_attrs, but TF_NOT_FOUND for one that is missing.
+cdef extern bint op_complete_attrs(const EagerOp* op, AttrMap* attrs, Arena* arena, Status* status) noexcept nogil
+
+# As a NameAttrList, with defaults filled in.
+cdef extern void op_write(WireWriter* writer, const EagerOp* op) noexcept nogil
+
+cdef inline bint blame_op(Status* status, const OpType* type) noexcept nogil:
+    return status_prefix(status, "%s", type.signature.name)

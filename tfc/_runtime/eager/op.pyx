@@ -1,0 +1,127 @@
+from tfc._runtime.core.attribute cimport Attr, AttrMap, attrs_find
+from tfc._runtime.core.base cimport (
+    Arena, Slice, WireWriter, memory_alloc_zeroed, memory_free, slice_of, slice_width, vector_free, vector_push_pointer,
+    vector_reserve, wire_put_bytes,
+)
+from tfc._runtime.core.objects cimport object_release, object_retain
+from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_DataType
+from tfc._runtime.core.status cimport Status, allocated, not_null, status_clear, status_fail, status_pass_on
+from tfc._runtime.eager.context cimport EagerContext, context_find_function
+from tfc._runtime.eager.handle cimport Handle, handles_release
+from tfc._runtime.formats.attr_value cimport FUNCTION_REF_ATTRS, FUNCTION_REF_NAME, attr_map_write
+from tfc._runtime.formats.op_def cimport ArgDefs, AttrDef, OpDef, arg_is_list
+from tfc._runtime.graph.attr_builder cimport attr_builder_free, attr_builder_infer, built_attrs
+from tfc._runtime.graph.function cimport Function
+from tfc._runtime.ops.registry cimport OpType, op_type_of_function, registry_find
+from tfc._runtime.ops.signature cimport signature_complete_attrs
+
+
+cdef enum:
+    PAST_ALL_ARGUMENTS = 1 << 30
+
+
+cdef void op_drop_inputs(EagerOp* op) noexcept nogil:
+    handles_release(<Handle**>op.inputs.items, <int>op.inputs.count)
+    op.inputs.count = op.next_argument = 0
+
+
+cdef void clear(EagerOp* op) noexcept nogil:
+    op_drop_inputs(op)
+    attr_builder_free(&op.builder)
+    object_release(op.function)
+    object_release(op.cancellation)
+    op.function = op.cancellation = NULL
+    op.device = ""
+
+
+cdef bint op_reset(EagerOp* op, Slice type_name, Status* status) noexcept nogil:
+    cdef Function* function = NULL
+    cdef OpType type
+    if not registry_find(type_name, &type, status):
+        function = context_find_function(op.context, type_name)
+        if function == NULL:
+            return False
+        status_clear(status)
+        type = op_type_of_function(&function.definition)
+    clear(op)
+    op.type = type
+    op.function = function
+    return True
+
+
+cdef EagerOp* op_new(EagerContext* context, Slice type_name, Status* status) noexcept nogil:
+    cdef EagerOp* op = <EagerOp*>memory_alloc_zeroed(1, sizeof(EagerOp))
+    if not allocated(op != NULL, status):
+        return NULL
+    op.context = <EagerContext*>object_retain(context)
+    if op_reset(op, type_name, status):
+        return op
+    op_delete(op)
+    return NULL
+
+
+cdef void op_delete(EagerOp* op) noexcept nogil:
+    if op != NULL:
+        clear(op)
+        vector_free(&op.inputs)
+        object_release(op.context)
+        memory_free(op)
+
+
+cdef TF_DataType dtype_of_handle(const void* handles, int index) noexcept nogil:
+    return (<Handle**>handles)[index].value.dtype
+
+
+cdef bint op_add_inputs(EagerOp* op, Handle** inputs, int count, bint is_list, Status* status) noexcept nogil:
+    cdef ArgDefs args = op.type.signature.inputs
+    cdef int i
+    if count < 0 or (count > 0 and inputs == NULL):
+        return status_fail(status, TF_INVALID_ARGUMENT, "there is no list of %d inputs", count)
+    for i in range(count):
+        if not not_null(inputs[i], "the input's handle", status):
+            return False
+    if not allocated(vector_reserve(&op.inputs, count, sizeof(Handle*)), status):
+        return False
+    for i in range(count):
+        vector_push_pointer(&op.inputs, object_retain(inputs[i]))
+    if op.next_argument < args.count and is_list == arg_is_list(&args.items[op.next_argument]):
+        attr_builder_infer(&op.builder, op.type.signature, &args.items[op.next_argument], inputs, count,
+                           dtype_of_handle)
+        op.next_argument += 1
+    else:
+        op.next_argument = PAST_ALL_ARGUMENTS
+    return True
+
+
+cdef const Attr* op_attr(const EagerOp* op, int attr_index) noexcept nogil:
+    cdef const AttrDef* declared = &op.type.signature.attrs[attr_index]
+    cdef const Attr* attr = attrs_find(built_attrs(&op.builder), declared.name)
+    return &declared.default if attr == NULL and declared.has_default else attr
+
+
+cdef bint op_complete_attrs(const EagerOp* op, AttrMap* attrs, Arena* arena, Status* status) noexcept nogil:
+    cdef Slice name
+    cdef int i
+    if not status_pass_on(&op.builder.problem, status):
+        return False
+    if signature_complete_attrs(op.type.signature, built_attrs(&op.builder), attrs, arena, status):
+        return True
+    for i in range(op.type.signature.attr_count):
+        if op_attr(op, i) == NULL:
+            name = op.type.signature.attrs[i].name
+            return status_fail(status, TF_NOT_FOUND, "attribute '%.*s' is not set, and has no default",
+                               slice_width(name), name.data)
+    return False
+
+
+cdef void op_write(WireWriter* writer, const EagerOp* op) noexcept nogil:
+    cdef const OpDef* signature = op.type.signature
+    cdef Attr attr
+    cdef int i
+    wire_put_bytes(writer, FUNCTION_REF_NAME, slice_of(signature.name))
+    attr_map_write(writer, FUNCTION_REF_ATTRS, built_attrs(&op.builder))
+    for i in range(signature.attr_count):
+        if op_attr(op, i) == &signature.attrs[i].default:
+            attr = signature.attrs[i].default
+            attr.name = signature.attrs[i].name
+            attr_map_write(writer, FUNCTION_REF_ATTRS, AttrMap(items=&attr, count=1))
