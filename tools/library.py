@@ -24,7 +24,7 @@ SYSTEM_LIBRARIES = ["-lm", "-lpthread", "-ldl"]
 DIRECTIVES = {"language_level": 3, "cdivision": True, "cpow": True, "boundscheck": False, "wraparound": False}
 C_FLAGS = [
     *("-std=gnu11", "-D_GNU_SOURCE=1", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"),
-    *("-fno-math-errno", "-Wall", "-Wextra", "-Iinclude", "-Icsrc", f"-I{RUNTIME}"),
+    *("-fno-math-errno", "-fno-plt", "-Wall", "-Wextra", "-Iinclude", "-Icsrc", f"-I{RUNTIME}"),
 ]
 CYTHON_C_FLAGS = [
     *("-isystem", sysconfig.get_path("include"), "-fwrapv", "-fno-strict-aliasing", "-DCYTHON_CCOMPLEX=1"),
@@ -34,6 +34,8 @@ CYTHON_C_FLAGS = [
 ]
 ISA_FLAGS = {"portable": list[str]()}
 if platform.machine() == "x86_64":
+    # By default a shape is copied or cleared by `rep` instructions, which take longer to start than a small op does.
+    C_FLAGS += [f"-m{name}-strategy=vector_loop:256:noalign,libcall:-1:noalign" for name in ("memcpy", "memset")]
     ISA_FLAGS["avx2"] = ["-DSIMD_AVX2", "-mavx2", "-mfma"]
     ISA_FLAGS["avx512"] = ["-DSIMD_AVX512", "-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq", "-mfma"]
 EMULATED_AVX512_FLAGS = ["-DSIMD_AVX512", "-mavx2", "-mfma", "-Wno-psabi"]

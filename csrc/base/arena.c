@@ -1,7 +1,5 @@
 #include "base/arena.h"
 
-#include "base/memory.h"
-
 struct ArenaBlock {
   ArenaBlock *next;
 };
@@ -17,30 +15,20 @@ static char *add_block(Arena *arena, size_t size) {
   return (char *)(block + 1);
 }
 
-static char *reserve(Arena *arena, size_t size) {
+void *arena_reserve_in_new_block(Arena *arena, size_t size) {
   if (size > LARGEST_SHARED_BLOCK / 4) return add_block(arena, size);
   size = align_up(size_max(size, 1), 8);
-  if (size > arena->available) {
-    size_t block_size = size_max(size, size_max(arena->next_block_size, FIRST_BLOCK));
-    char *block = add_block(arena, block_size);
-    if (!block) return NULL;
-    arena->next = block;
-    arena->available = block_size;
-    arena->next_block_size = size_min(2 * block_size, LARGEST_SHARED_BLOCK);
-  }
-  arena->next += size;
-  arena->available -= size;
-  return arena->next - size;
-}
-
-void *arena_alloc(Arena *arena, size_t count, size_t item_size) {
-  size_t size = saturating_mul(count, item_size);
-  char *items = reserve(arena, size);
-  return items ? memset(items, 0, size) : NULL;
+  size_t block_size = size_max(size, size_max(arena->next_block_size, FIRST_BLOCK));
+  char *block = add_block(arena, block_size);
+  if (!block) return NULL;
+  arena->next = block + size;
+  arena->available = block_size - size;
+  arena->next_block_size = size_min(2 * block_size, LARGEST_SHARED_BLOCK);
+  return block;
 }
 
 char *arena_copy(Arena *arena, Slice bytes) {
-  char *copy = reserve(arena, saturating_add(bytes.size, 1));
+  char *copy = arena_reserve(arena, saturating_add(bytes.size, 1));
   if (!copy) return NULL;
   copy_bytes(copy, bytes.data, bytes.size);
   copy[bytes.size] = 0;

@@ -1,15 +1,22 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* More than any address space holds. Refusing it here keeps callers' rounding and headers from wrapping around. */
 static const size_t LARGEST_BLOCK = (size_t)1 << 47;
+
+/* Up to this size, glibc's malloc has a cache for each thread, which its calloc passes over. */
+enum { LARGEST_CACHED_BLOCK = 1024 };
 
 void *memory_alloc(size_t size) { return memory_resize(NULL, size); }
 
 void *memory_alloc_zeroed(size_t count, size_t item_size) {
   size_t size = saturating_mul(count, item_size);
-  return size < LARGEST_BLOCK ? calloc(size ? size : 1, 1) : NULL;
+  if (size > LARGEST_CACHED_BLOCK) return size < LARGEST_BLOCK ? calloc(size, 1) : NULL;
+  void *block = memory_alloc(size);
+  __asm__("" : "+r"(block)); /* Or the compiler would make a calloc of this. */
+  return block ? memset(block, 0, size) : NULL;
 }
 
 void *memory_alloc_aligned(size_t size) {

@@ -15,7 +15,7 @@ static inline Slice slice_make(const void *data, size_t size) { return (Slice){(
 static inline Slice slice_of(const char *text) { return text ? (Slice){text, strlen(text)} : (Slice){"", 0}; }
 
 static inline bool slice_equal(Slice a, Slice b) {
-  return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+  return a.size == b.size && (a.size == 0 || a.data == b.data || memcmp(a.data, b.data, a.size) == 0);
 }
 
 static inline bool slice_is(Slice slice, const char *text) { return slice_equal(slice, slice_of(text)); }

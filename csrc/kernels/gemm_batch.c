@@ -58,10 +58,9 @@ static void run_scalar(void *argument, size_t begin, size_t end, int thread) {
     BatchTask task = whole_product(job, index);
     for (size_t row = 0; row < task.rows; row++) {
       for (size_t col = 0; col < task.cols; col++) {
-        float sum = 0;
-        for (size_t k = 0; k < job->batch.depth; k++) {
-          sum += *matrix_from(task.a, row, k).data * *matrix_from(task.b, k, col).data;
-        }
+        const float *a = matrix_from(task.a, row, 0).data, *b = matrix_from(task.b, 0, col).data;
+        float sum = *a * *b;
+        for (size_t k = 1; k < job->batch.depth; k++) sum += *(a += task.a.col_stride) * *(b += task.b.row_stride);
         *task.output++ = sum;
       }
     }

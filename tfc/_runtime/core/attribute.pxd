@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t
 
-from tfc._runtime.core.base cimport Arena, Fingerprint, Slice
+from tfc._runtime.core.base cimport Arena, Fingerprint, Slice, slice_equal
 from tfc._runtime.core.public_types cimport TF_AttrType
 from tfc._runtime.core.shape cimport Shape
 from tfc._runtime.core.status cimport Status
@@ -32,7 +32,12 @@ cdef struct Attr:
     AttrValues values
 
 # NULL if absent.
-cdef extern Attr* attrs_find(AttrMap attrs, Slice name) noexcept nogil
+cdef inline Attr* attrs_find(AttrMap attrs, Slice name) noexcept nogil:
+    cdef int i
+    for i in range(attrs.count - 1, -1, -1):  # Of two with one name, the later counts.
+        if slice_equal(attrs.items[i].name, name):
+            return &attrs.items[i]
+    return NULL
 
 # Makes room for `count` zeroed values.
 cdef extern bint attr_allocate(Attr* attr, TF_AttrType type, bint is_list, int64_t count, Arena* arena,

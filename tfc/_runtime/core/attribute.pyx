@@ -2,7 +2,7 @@ from libc.limits cimport INT_MAX
 from libc.stdint cimport int64_t, uintptr_t
 
 from tfc._runtime.core.base cimport (
-    Arena, Fingerprint, Slice, fingerprint_add, fingerprint_add_bytes, float_to_bits, slice_equal, slice_make,
+    Arena, Fingerprint, Slice, fingerprint_add, fingerprint_add_bytes, float_to_bits, slice_make,
 )
 from tfc._runtime.core.public_types cimport (
     TF_ATTR_BOOL, TF_ATTR_FLOAT, TF_ATTR_FUNC, TF_ATTR_INT, TF_ATTR_SHAPE, TF_ATTR_TENSOR, TF_ATTR_TYPE,
@@ -30,14 +30,6 @@ cdef enum:
 
 cdef const char* attr_type_name(TF_AttrType type, bint is_list) noexcept nogil:
     return ATTR_TYPE_NAMES[<int>type][1 if is_list else 0]
-
-
-cdef Attr* attrs_find(AttrMap attrs, Slice name) noexcept nogil:
-    cdef int i
-    for i in range(attrs.count - 1, -1, -1):  # Of two with one name, the later counts.
-        if slice_equal(attrs.items[i].name, name):
-            return &attrs.items[i]
-    return NULL
 
 
 cdef size_t value_size(TF_AttrType type) noexcept nogil:

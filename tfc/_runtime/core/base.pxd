@@ -33,6 +33,7 @@ cdef extern from "base/arena.h" nogil:
     ctypedef struct Arena:
         pass
     Arena arena_empty()
+    Arena arena_over(void* memory, size_t size)
     void* arena_alloc(Arena* arena, size_t count, size_t item_size)
     char* arena_copy(Arena* arena, Slice bytes)
     void arena_adopt(Arena* arena, Arena* source)
@@ -44,6 +45,7 @@ cdef extern from "base/vector.h" nogil:
         void* items
         size_t count
     Vector vector_empty()
+    Vector vector_over(void* items, size_t capacity)
     bint vector_reserve(Vector* vector, size_t extra, size_t item_size)
     void* vector_push(Vector* vector, size_t item_size)
     bint vector_push_pointer(Vector* vector, const void* pointer)

@@ -30,7 +30,14 @@ cdef extern bint shape_check_rank(int64_t rank, Status* status) noexcept nogil
 cdef extern bint shape_is_known(const Shape* shape) noexcept nogil
 
 # The product of dims[begin:end], or UNKNOWN.
-cdef extern int64_t shape_product(const Shape* shape, int begin, int end) noexcept nogil
+cdef inline int64_t shape_product(const Shape* shape, int begin, int end) noexcept nogil:
+    cdef int64_t product = 1
+    cdef int axis
+    for axis in range(begin, end):
+        if shape.dims[axis] == UNKNOWN:
+            return UNKNOWN
+        product *= shape.dims[axis]
+    return product
 
 # Adds what `other` knows. False, leaving the shape as it was, if they conflict.
 cdef extern bint shape_merge(Shape* shape, const Shape* other) noexcept nogil

@@ -53,16 +53,6 @@ cdef bint shape_is_known(const Shape* shape) noexcept nogil:
     return shape_size(shape) != UNKNOWN
 
 
-cdef int64_t shape_product(const Shape* shape, int begin, int end) noexcept nogil:
-    cdef int64_t product = 1
-    cdef int axis
-    for axis in range(begin, end):
-        if shape.dims[axis] == UNKNOWN:
-            return UNKNOWN
-        product *= shape.dims[axis]
-    return product
-
-
 cdef bint shape_merge(Shape* shape, const Shape* other) noexcept nogil:
     cdef int axis
     if other.rank == UNKNOWN:

@@ -1,6 +1,7 @@
+from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from tfc._runtime.core.base cimport Arena, arena_empty, arena_free, copy_bytes, counter_load
+from tfc._runtime.core.base cimport Arena, arena_empty, arena_free, arena_over, copy_bytes, counter_load
 from tfc._runtime.core.device cimport device_check
 from tfc._runtime.core.dtype cimport dtype_name
 from tfc._runtime.core.objects cimport object_release, object_retain
@@ -20,6 +21,9 @@ from tfc._runtime.ops.signature cimport (
     args_check, args_describe, args_length, kernel_for, signature_complete_attrs, signature_main_dtype,
 )
 
+
+cdef enum:
+    STACK_WORDS = 256
 
 cdef struct QueuedJob:
     QueuedWork work
@@ -112,7 +116,8 @@ cdef bint submit(Executor* executor, EagerOp* op, const Job* job, Arena* arena, 
 
 cdef bint op_execute(EagerOp* op, Handle** results, int* count, Status* status) noexcept nogil:
     cdef Executor* executor = thread_executor(op.context)
-    cdef Arena arena = arena_empty()
+    cdef int64_t on_stack[STACK_WORDS]
+    cdef Arena arena = arena_empty() if executor.is_async else arena_over(on_stack, sizeof(on_stack))
     cdef Job job
     try:
         if not prepare(&job, op, 0 if results == NULL else count[0], &arena, status):

@@ -1,5 +1,7 @@
 # A call of an op or a function, as a client puts it together.
 
+from libc.stdint cimport int64_t
+
 from tfc._runtime.core.attribute cimport Attr, AttrMap
 from tfc._runtime.core.base cimport Arena, Slice, Vector, WireWriter
 from tfc._runtime.core.status cimport Status, status_prefix
@@ -11,6 +13,11 @@ from tfc._runtime.graph.function cimport Function
 from tfc._runtime.ops.registry cimport OpType
 
 
+cdef enum:
+    FEW_INPUTS = 6
+    FEW_ATTRS = 6
+    FEW_VALUES = 24
+
 cdef struct EagerOp "TFE_Op":
     AttrBuilder builder
     EagerContext* context
@@ -20,6 +27,10 @@ cdef struct EagerOp "TFE_Op":
     Vector inputs  # Of Handle*, each retained.
     int next_argument  # Of the signature, as long as the inputs have followed it.
     Cancellation* cancellation
+    # Room for a usual op, so that it takes one allocation.
+    Handle* few_inputs[FEW_INPUTS]
+    Attr few_attrs[FEW_ATTRS]
+    int64_t few_values[FEW_VALUES]
 
 cdef extern EagerOp* op_new(EagerContext* context, Slice type_name, Status* status) noexcept nogil
 cdef extern void op_delete(EagerOp* op) noexcept nogil

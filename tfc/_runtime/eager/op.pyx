@@ -1,11 +1,11 @@
 from tfc._runtime.core.attribute cimport Attr, AttrMap, attrs_find
 from tfc._runtime.core.base cimport (
-    Arena, Slice, WireWriter, memory_alloc_zeroed, memory_free, slice_of, slice_width, vector_free, vector_push_pointer,
-    vector_reserve, wire_put_bytes,
+    Arena, Slice, WireWriter, arena_over, memory_alloc, memory_free, slice_of, slice_width, vector_free, vector_over,
+    vector_push_pointer, vector_reserve, wire_put_bytes,
 )
 from tfc._runtime.core.objects cimport object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_DataType
-from tfc._runtime.core.status cimport Status, allocated, not_null, status_clear, status_fail, status_pass_on
+from tfc._runtime.core.status cimport Status, allocated, not_null, status_clear, status_fail, status_ok, status_pass_on
 from tfc._runtime.eager.context cimport EagerContext, context_find_function
 from tfc._runtime.eager.handle cimport Handle, handles_release
 from tfc._runtime.formats.attr_value cimport FUNCTION_REF_ATTRS, FUNCTION_REF_NAME, attr_map_write
@@ -30,40 +30,55 @@ cdef void clear(EagerOp* op) noexcept nogil:
     attr_builder_free(&op.builder)
     object_release(op.function)
     object_release(op.cancellation)
-    op.function = op.cancellation = NULL
+    vector_free(&op.inputs)
+
+
+cdef void start(EagerOp* op, const OpType* type, Function* function) noexcept nogil:
+    op.builder.arena = arena_over(op.few_values, sizeof(op.few_values))
+    op.builder.attrs = vector_over(op.few_attrs, FEW_ATTRS)
+    op.builder.problem = status_ok()
+    op.inputs = vector_over(op.few_inputs, FEW_INPUTS)
+    op.type, op.function, op.next_argument, op.cancellation = type[0], function, 0, NULL
     op.device = ""
 
 
-cdef bint op_reset(EagerOp* op, Slice type_name, Status* status) noexcept nogil:
-    cdef Function* function = NULL
-    cdef OpType type
-    if not registry_find(type_name, &type, status):
-        function = context_find_function(op.context, type_name)
-        if function == NULL:
-            return False
+cdef bint find_type(EagerContext* context, Slice name, OpType* type, Function** function,
+                    Status* status) noexcept nogil:
+    function[0] = NULL
+    if registry_find(name, type, status):
+        return True
+    function[0] = context_find_function(context, name)
+    if function[0] != NULL:
         status_clear(status)
-        type = op_type_of_function(&function.definition)
+        type[0] = op_type_of_function(&function[0].definition)
+    return function[0] != NULL
+
+
+cdef bint op_reset(EagerOp* op, Slice type_name, Status* status) noexcept nogil:
+    cdef Function* function
+    cdef OpType type
+    if not find_type(op.context, type_name, &type, &function, status):
+        return False
     clear(op)
-    op.type = type
-    op.function = function
+    start(op, &type, function)
     return True
 
 
 cdef EagerOp* op_new(EagerContext* context, Slice type_name, Status* status) noexcept nogil:
-    cdef EagerOp* op = <EagerOp*>memory_alloc_zeroed(1, sizeof(EagerOp))
-    if not allocated(op != NULL, status):
+    cdef EagerOp* op = <EagerOp*>memory_alloc(sizeof(EagerOp))
+    cdef Function* function
+    cdef OpType type
+    if not (allocated(op != NULL, status) and find_type(context, type_name, &type, &function, status)):
+        memory_free(op)
         return NULL
     op.context = <EagerContext*>object_retain(context)
-    if op_reset(op, type_name, status):
-        return op
-    op_delete(op)
-    return NULL
+    start(op, &type, function)
+    return op
 
 
 cdef void op_delete(EagerOp* op) noexcept nogil:
     if op != NULL:
         clear(op)
-        vector_free(&op.inputs)
         object_release(op.context)
         memory_free(op)
 
@@ -116,12 +131,9 @@ cdef bint op_complete_attrs(const EagerOp* op, AttrMap* attrs, Arena* arena, Sta
 
 cdef void op_write(WireWriter* writer, const EagerOp* op) noexcept nogil:
     cdef const OpDef* signature = op.type.signature
-    cdef Attr attr
     cdef int i
     wire_put_bytes(writer, FUNCTION_REF_NAME, slice_of(signature.name))
     attr_map_write(writer, FUNCTION_REF_ATTRS, built_attrs(&op.builder))
     for i in range(signature.attr_count):
         if op_attr(op, i) == &signature.attrs[i].default:
-            attr = signature.attrs[i].default
-            attr.name = signature.attrs[i].name
-            attr_map_write(writer, FUNCTION_REF_ATTRS, AttrMap(items=&attr, count=1))
+            attr_map_write(writer, FUNCTION_REF_ATTRS, AttrMap(items=&signature.attrs[i].default, count=1))

@@ -31,6 +31,9 @@ cdef struct AttrDef:
     Attr default
     Attr allowed  # Empty if anything is.
     int64_t minimum  # Of an int, or of a list's length.
+    # What signature_prepare has found valid, so that no use has to check it again:
+    bint default_is_valid
+    int64_t valid_dtypes  # A set, for an attribute that is one type.
 
 cdef struct OpDef:
     const char* name

@@ -46,11 +46,7 @@ cdef bint kept_if(bint succeeded, AttrBuilder* builder, Status* status) noexcept
     return succeeded
 
 
-cdef Attr* add_unless_set(AttrBuilder* builder, const OpDef* op, int attr_index, int count) noexcept nogil:
-    cdef const AttrDef* declared
-    if attr_index == NO_ATTR:
-        return NULL
-    declared = &op.attrs[attr_index]
+cdef Attr* add_unless_set(AttrBuilder* builder, const AttrDef* declared, int count) noexcept nogil:
     if attrs_find(built_attrs(builder), declared.name) != NULL:
         return NULL
     return attr_builder_add(builder, declared.name, declared.type, declared.is_list, count, &builder.problem)
@@ -58,13 +54,16 @@ cdef Attr* add_unless_set(AttrBuilder* builder, const OpDef* op, int attr_index,
 
 cdef void attr_builder_infer(AttrBuilder* builder, const OpDef* op, const ArgDef* arg, const void* items, int count,
                              TF_DataType (*dtype_at)(const void*, int) noexcept nogil) noexcept nogil:
-    cdef Attr* attr = add_unless_set(builder, op, arg.number_attr, 1)
+    cdef Attr* attr = NULL if arg.number_attr == NO_ATTR else add_unless_set(builder, &op.attrs[arg.number_attr], 1)
     cdef int i
     if attr != NULL:
         attr.values.ints[0] = count
-    attr = add_unless_set(builder, op, arg.type_list_attr, count)
-    if attr == NULL and count > 0:
-        attr = add_unless_set(builder, op, arg.type_attr, 1)
+    if arg.type_list_attr != NO_ATTR:
+        attr = add_unless_set(builder, &op.attrs[arg.type_list_attr], count)
+    elif arg.type_attr != NO_ATTR and count > 0:
+        attr = add_unless_set(builder, &op.attrs[arg.type_attr], 1)
+    else:
+        return
     for i in range(0 if attr == NULL else attr.count):
         attr.values.ints[i] = dtype_at(items, i)
 

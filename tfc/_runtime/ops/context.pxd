@@ -2,8 +2,8 @@
 
 from libc.stdint cimport int64_t
 
-from tfc._runtime.core.attribute cimport Attr
-from tfc._runtime.core.base cimport Slice
+from tfc._runtime.core.attribute cimport Attr, attrs_find
+from tfc._runtime.core.base cimport Slice, slice_of
 from tfc._runtime.core.public_types cimport TF_DataType
 from tfc._runtime.core.shape cimport Shape
 from tfc._runtime.core.tensor cimport Tensor
@@ -12,9 +12,13 @@ from tfc._runtime.ops.kernel cimport OpContext
 
 # Attributes. One that the op does not declare reads as zero or empty, so related ops can share code.
 cdef extern const Attr* attr_named(const OpContext* ctx, const char* name) noexcept nogil
-cdef extern int64_t attr_int(const OpContext* ctx, const char* name) noexcept nogil  # Also a bool.
 cdef extern float attr_float(const OpContext* ctx, const char* name) noexcept nogil
 cdef extern Slice attr_string(const OpContext* ctx, const char* name) noexcept nogil
+
+# Also a bool.
+cdef inline int64_t attr_int(const OpContext* ctx, const char* name) noexcept nogil:
+    cdef const Attr* attr = attrs_find(ctx.attrs, slice_of(name))
+    return attr.values.ints[0] if attr != NULL and attr.count else 0
 
 cdef inline TF_DataType attr_dtype(const OpContext* ctx, const char* name) noexcept nogil:
     return <TF_DataType>attr_int(ctx, name)

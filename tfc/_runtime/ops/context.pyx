@@ -23,11 +23,6 @@ cdef const Attr* attr_named(const OpContext* ctx, const char* name) noexcept nog
     return attr
 
 
-cdef int64_t attr_int(const OpContext* ctx, const char* name) noexcept nogil:
-    cdef const Attr* attr = attr_named(ctx, name)
-    return attr.values.ints[0] if attr.count else 0
-
-
 cdef float attr_float(const OpContext* ctx, const char* name) noexcept nogil:
     cdef const Attr* attr = attr_named(ctx, name)
     return attr.values.floats[0] if attr.count else 0

@@ -1,14 +1,14 @@
 from libc.stdint cimport int64_t
 
-from tfc._runtime.core.attribute cimport Attr, AttrMap, attr_type_name, attrs_find
-from tfc._runtime.core.base cimport Arena, Slice, slice_equal, slice_is, slice_width
+from tfc._runtime.core.attribute cimport Attr, AttrMap, AttrValues, attr_type_name, attrs_find
+from tfc._runtime.core.base cimport Arena, Slice, slice_equal, slice_is, slice_of, slice_width
 from tfc._runtime.core.dtype cimport dtype_in, dtype_name, dtype_size
 from tfc._runtime.core.public_types cimport (
     TF_ATTR_INT, TF_ATTR_PLACEHOLDER, TF_ATTR_STRING, TF_ATTR_TYPE, TF_INVALID_ARGUMENT, TF_DataType,
 )
-from tfc._runtime.core.status cimport Status, arena_new, status_fail, status_prefix
+from tfc._runtime.core.status cimport Status, arena_new, status_clear, status_fail, status_ok, status_prefix
 from tfc._runtime.core.tensor cimport Tensor, tensor_of_type
-from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDef, ArgDefs, AttrDef, OpDef, op_def_find_attr
+from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDefs, AttrDef, OpDef, op_def_find_attr
 from tfc._runtime.ops.kernel cimport Kernel
 from tfc._runtime.ops.registry cimport OpType
 
@@ -67,6 +67,29 @@ cdef bint complete_attr(const AttrDef* declared, const Attr* given, Attr* attr, 
     return check_values(declared, attr, status)
 
 
+cdef void signature_prepare(OpDef* op) noexcept nogil:
+    cdef Status ignored = status_ok()
+    cdef AttrDef* declared
+    cdef int64_t dtype = 0
+    cdef Attr candidate = Attr(name=slice_of(""), type=TF_ATTR_TYPE, is_list=False, count=1,
+                               values=AttrValues(ints=&dtype))
+    cdef int i
+    for i in range(op.attr_count):
+        declared = &op.attrs[i]
+        declared.default_is_valid = declared.has_default and complete_attr(declared, NULL, &declared.default, &ignored)
+        for dtype in range(63 if declared.type == TF_ATTR_TYPE and not declared.is_list else 0):
+            if dtype_size(<TF_DataType>dtype) != 0 and is_allowed(&declared.allowed, &candidate, 0):
+                declared.valid_dtypes |= <int64_t>1 << dtype
+    status_clear(&ignored)
+
+
+cdef bint is_known_valid(const AttrDef* declared, const Attr* given) noexcept nogil:
+    if given == NULL:
+        return declared.default_is_valid
+    return (given.type == TF_ATTR_TYPE and not given.is_list and given.count == 1
+            and dtype_in(<TF_DataType>given.values.ints[0], declared.valid_dtypes))
+
+
 cdef bint check_lengths(ArgDefs args, AttrMap attrs, Status* status) noexcept nogil:
     cdef int64_t length, total = 0
     cdef int i
@@ -85,33 +108,26 @@ cdef bint check_lengths(ArgDefs args, AttrMap attrs, Status* status) noexcept no
 cdef bint signature_complete_attrs(const OpDef* op, AttrMap given, AttrMap* complete, Arena* arena,
                                    Status* status) noexcept nogil:
     cdef Attr* attrs = <Attr*>arena_new(arena, <size_t>op.attr_count + given.count, sizeof(Attr), status)
-    cdef int i, count = op.attr_count
+    cdef int i, found = 0, count = op.attr_count
+    cdef const Attr* attr
     cdef Slice name
     if attrs == NULL:
         return False
     for i in range(op.attr_count):
         name = op.attrs[i].name
-        if not complete_attr(&op.attrs[i], attrs_find(given, name), &attrs[i], status):
+        attr = attrs_find(given, name)
+        found += attr != NULL
+        if is_known_valid(&op.attrs[i], attr):
+            attrs[i] = op.attrs[i].default if attr == NULL else attr[0]
+        elif not complete_attr(&op.attrs[i], attr, &attrs[i], status):
             return status_prefix(status, "attribute '%.*s'", slice_width(name), name.data)
-    for i in range(given.count):
+    for i in range(0 if found == given.count else given.count):
         name = given.items[i].name
         if op_def_find_attr(op, name) == NO_ATTR and attrs_find(given, name) == &given.items[i]:
             attrs[count] = given.items[i]
             count += 1
     complete[0] = AttrMap(items=attrs, count=count)
     return check_lengths(op.inputs, complete[0], status) and check_lengths(op.outputs, complete[0], status)
-
-
-cdef int arg_length(const ArgDef* arg, AttrMap attrs) noexcept nogil:
-    if arg.number_attr != NO_ATTR:
-        return <int>attrs.items[arg.number_attr].values.ints[0]
-    return 1 if arg.type_list_attr == NO_ATTR else attrs.items[arg.type_list_attr].count
-
-
-cdef TF_DataType arg_dtype(const ArgDef* arg, AttrMap attrs, int index) noexcept nogil:
-    if arg.type_list_attr != NO_ATTR and arg.number_attr == NO_ATTR:
-        return <TF_DataType>attrs.items[arg.type_list_attr].values.ints[index]
-    return arg.dtype if arg.type_attr == NO_ATTR else <TF_DataType>attrs.items[arg.type_attr].values.ints[0]
 
 
 cdef bint args_find(ArgDefs args, AttrMap attrs, Slice name, int* start, int* length) noexcept nogil:
@@ -123,13 +139,6 @@ cdef bint args_find(ArgDefs args, AttrMap attrs, Slice name, int* start, int* le
             return True
         start[0] += length[0]
     return False
-
-
-cdef int args_length(ArgDefs args, AttrMap attrs) noexcept nogil:
-    cdef int i, total = 0
-    for i in range(args.count):
-        total += arg_length(&args.items[i], attrs)
-    return total
 
 
 cdef void args_describe(ArgDefs args, AttrMap attrs, Tensor* tensors) noexcept nogil:

@@ -8,8 +8,9 @@ from tfc._runtime.core.public_types cimport (
     TF_BFLOAT16, TF_FLOAT, TF_INT16, TF_INT32, TF_INT8, TF_INVALID_ARGUMENT, TF_UINT8, TF_DataType,
 )
 from tfc._runtime.core.shape cimport MAX_RANK, UNKNOWN, Shape, shape_merge, shape_strides, shape_text
-from tfc._runtime.core.status cimport either, status_fail, status_out_of_memory
+from tfc._runtime.core.status cimport allocated, either, status_fail, status_out_of_memory
 from tfc._runtime.core.tensor cimport Tensor, tensor_bytes
+from tfc._runtime.ops.bindings.gemm cimport GemmBatch, Matrix, gemm_batch_f32
 from tfc._runtime.ops.context cimport (
     attr_dtype, attr_int, broadcast_shapes, check_rank, input_shape, merge_dim, set_output_shape,
 )
@@ -66,8 +67,33 @@ cdef bint product_sizes(OpContext* ctx, MatrixProducts* products) noexcept nogil
         shape_text(&products.batch).chars, shape_text(&b_batch).chars)
 
 
+cdef bint is_plain_product(const OpContext* ctx, GemmBatch* product) noexcept nogil:
+    """Describes a valid product of two float32 matrices. Being common and often tiny, it skips the batch machinery."""
+    cdef const Tensor* a = ctx.inputs[0]
+    cdef const Tensor* b = ctx.inputs[1]
+    if not (ctx.kernel.variant == MATMUL_SINGLE and a.dtype == TF_FLOAT and a.shape.rank == b.shape.rank == 2
+            and a.size > 0 and b.size > 0):
+        return False
+    cdef bint flips_a = attr_int(ctx, "transpose_a"), flips_b = attr_int(ctx, "transpose_b")
+    product.count, product.a_offsets, product.b_offsets = 1, NULL, NULL
+    product.rows, product.depth = a.shape.dims[flips_a], a.shape.dims[1 - flips_a]
+    product.cols = b.shape.dims[1 - flips_b]
+    product.a, product.b = matrix_of(a, flips_a), matrix_of(b, flips_b)
+    return <int64_t>product.depth == b.shape.dims[flips_b]
+
+
+cdef Matrix matrix_of(const Tensor* tensor, bint transposed) noexcept nogil:
+    cdef size_t cols = tensor.shape.dims[1]
+    return Matrix(<const float*>tensor.data, 1 if transposed else cols, cols if transposed else 1)
+
+
 cdef bint matmul_shape(OpContext* ctx) noexcept nogil:
     cdef MatrixProducts products
+    cdef GemmBatch plain
+    if is_plain_product(ctx, &plain):
+        ctx.outputs[0].shape.rank = 2
+        ctx.outputs[0].shape.dims[0], ctx.outputs[0].shape.dims[1] = plain.rows, plain.cols
+        return True
     if not product_sizes(ctx, &products):
         return False
     cdef Shape output = products.batch
@@ -115,6 +141,9 @@ cdef bint multiply(OpContext* ctx, const void* a, const void* b) noexcept nogil:
 
 
 cdef bint matmul_compute(OpContext* ctx) noexcept nogil:
+    cdef GemmBatch plain
+    if is_plain_product(ctx, &plain):
+        return allocated(gemm_batch_f32(ctx.compute, &plain, <float*>ctx.outputs[0].data), ctx.status)
     return multiply(ctx, ctx.inputs[0].data, ctx.inputs[1].data)
 
 
