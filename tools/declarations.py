@@ -5,12 +5,10 @@ This reads the plain C that the headers keep to, and refuses any declaration tha
 
 from __future__ import annotations
 
-import graphlib
-import keyword
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
+from tools.headers import python_name, read_headers
 from tools.jobs import BuildError
 
 _PREAMBLE = """\
@@ -21,16 +19,11 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, u
 cdef extern from "<stdbool.h>":
     ctypedef bint bool
 """
-_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
-_CPLUSPLUS_ONLY = re.compile(r"^#ifdef __cplusplus$.*?^#endif", re.DOTALL | re.MULTILINE)
-_INLINE_FUNCTION = re.compile(r"^static inline [^{]*\{(?:[^\n]*\}$|.*?^\})", re.DOTALL | re.MULTILINE)
-# A line for the preprocessor, or else all up to a semicolon outside braces, which nest two deep at most.
-_STATEMENT = re.compile(r"#(?:.*\\\n)*.*|[^\s#](?:[^;{]|\{(?:[^{}]|\{[^{}]*\})*\})*;")
 
 
 def _as_cython(declaration: str) -> str:
     declaration = re.sub(r"\bstruct ", "", declaration).replace("(void)", "()").replace("( ", "(")
-    return re.sub(r"\w+", lambda word: word[0] + "_" * keyword.iskeyword(word[0]), declaration)
+    return re.sub(r"\w+", lambda word: python_name(word[0]), declaration)
 
 
 def _block(opening: str, members: list[str]) -> list[str]:
@@ -66,18 +59,10 @@ def _translate(statement: str) -> list[str]:
     raise BuildError(f"no rule turns this declaration into Cython: {statement}")
 
 
-def _declarations(header: str) -> Iterator[str]:
-    for ignored in (_COMMENT, _CPLUSPLUS_ONLY, _INLINE_FUNCTION):
-        header = ignored.sub("", header)
-    for statement in _STATEMENT.findall(header):
-        yield from _translate(" ".join(statement.split()))
-
-
 def render_pxd(include: Path) -> str:
     """Return declarations of the types, constants and exported functions of every header under `include`."""
-    headers = {str(path.relative_to(include)): path.read_text() for path in sorted(include.rglob("*.h"))}
-    included = {name: re.findall(r'^#include "(.+)"', text, re.MULTILINE) for name, text in headers.items()}
     lines = [_PREAMBLE]
-    for name in graphlib.TopologicalSorter(included).static_order():
-        lines += [*_block(f'cdef extern from "{name}" nogil', list(_declarations(headers[name]))), ""]
+    for name, statements in read_headers(include).items():
+        declarations = [line for statement in statements for line in _translate(statement)]
+        lines += [*_block(f'cdef extern from "{name}" nogil', declarations), ""]
     return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Checked conversions between Python and C, over ctypes, for the generated tfc.capi."""
