@@ -28,7 +28,8 @@ def squeeze_excite(x):
 
 def dense_block(x):
     for _ in range(2):
-        x = layers.Concatenate()([x, layers.Conv2D(8, 3, padding="same")(layers.ReLU()(layers.BatchNormalization()(x)))])
+        activated = layers.ReLU()(layers.BatchNormalization()(x))
+        x = layers.Concatenate()([x, layers.Conv2D(8, 3, padding="same")(activated)])
     return layers.AvgPool2D(2)(x)
 
 

@@ -12,6 +12,10 @@ cdef enum ObjectKind:
     OBJECT_INTERNAL  # Never an element of a tensor.
     OBJECT_VARIABLE
     OBJECT_TENSOR_LIST
+    OBJECT_TENSOR_ARRAY
+    OBJECT_STACK
+    OBJECT_TABLE
+    OBJECT_RANDOM_STREAM
 
 # Releases what the object holds, but not its own memory. Must cope with fields that are still zero.
 ctypedef void (*Finalizer)(void* instance) noexcept nogil

@@ -1,5 +1,7 @@
 # The graph that clients build and inspect. It only grows, and running never rewrites it.
 
+from libc.stdint cimport int64_t
+
 from tfc._runtime.core.attribute cimport AttrMap
 from tfc._runtime.core.base cimport Arena, HashMap, Mutex, Slice, Vector
 from tfc._runtime.core.objects cimport Object
@@ -52,6 +54,7 @@ cdef struct Graph "TF_Graph":
     HashMap functions_by_name
     int producer
     int min_consumer
+    int64_t revision  # Raised by every change but an addition, so that older plans are not used again.
 
 cdef extern Graph* graph_new(Status* status) noexcept nogil
 

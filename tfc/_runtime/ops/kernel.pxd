@@ -26,6 +26,8 @@ cdef enum KernelFlag:
     OP_READS_RESOURCE = 1 << 6
     # Runs the functions that its attributes name, so needs the executor.
     OP_CALLS_FUNCTIONS = 1 << 7
+    # Lowering a graph turns it into something else, so it has only a shape function, for the client's graph.
+    OP_LOWERED = 1 << 8
 
 ctypedef bint (*OpFunction)(OpContext* ctx) noexcept nogil
 

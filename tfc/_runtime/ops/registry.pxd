@@ -7,7 +7,7 @@ from tfc._runtime.core.base cimport Slice
 from tfc._runtime.core.status cimport Status
 from tfc._runtime.formats.graph_def cimport FunctionDef
 from tfc._runtime.formats.op_def cimport OpDef
-from tfc._runtime.ops.kernel cimport OP_CALLS_FUNCTIONS, OP_READS_RESOURCE, Kernel, OpFunction
+from tfc._runtime.ops.kernel cimport OP_CALLS_FUNCTIONS, OP_LOWERED, OP_READS_RESOURCE, Kernel, OpFunction
 
 
 # What a node's type names: an op, or a function of its graph.
@@ -36,8 +36,8 @@ cdef inline bint op_type_is_placeholder(const OpType* type) noexcept nogil:
 
 # Whether it can be computed anywhere and at any time, with the same result.
 cdef inline bint op_type_is_pure(const OpType* type) noexcept nogil:
-    return (type.kernel != NULL and not type.signature.is_stateful and not type.kernel.flags & OP_CALLS_FUNCTIONS
-            and not op_type_is_placeholder(type))
+    return (type.kernel != NULL and not type.signature.is_stateful
+            and not type.kernel.flags & (OP_CALLS_FUNCTIONS | OP_LOWERED) and not op_type_is_placeholder(type))
 
 # Whether it must run even if nothing reads its outputs.
 cdef inline bint op_type_has_effects(const OpType* type) noexcept nogil:

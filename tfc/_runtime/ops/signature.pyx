@@ -9,7 +9,7 @@ from tfc._runtime.core.public_types cimport (
 from tfc._runtime.core.status cimport Status, arena_new, status_clear, status_fail, status_ok, status_prefix
 from tfc._runtime.core.tensor cimport Tensor, tensor_of_type
 from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDefs, AttrDef, OpDef, op_def_find_attr
-from tfc._runtime.ops.kernel cimport Kernel
+from tfc._runtime.ops.kernel cimport OP_LOWERED, Kernel
 from tfc._runtime.ops.registry cimport OpType
 
 
@@ -178,6 +178,6 @@ cdef TF_DataType signature_main_dtype(const OpDef* op, AttrMap attrs) noexcept n
 
 cdef const Kernel* kernel_for(const OpType* type, AttrMap attrs) noexcept nogil:
     cdef TF_DataType dtype = signature_main_dtype(type.signature, attrs)
-    if type.kernel != NULL and (<int>dtype == 0 or dtype_in(dtype, type.kernel.types)):
-        return type.kernel
-    return NULL
+    if type.kernel == NULL or type.kernel.flags & OP_LOWERED:
+        return NULL
+    return type.kernel if <int>dtype == 0 or dtype_in(dtype, type.kernel.types) else NULL

@@ -1,8 +1,9 @@
 from libc.stdint cimport int64_t
 
 from tfc._runtime.core.base cimport (
-    Fingerprint, Slice, WireWriter, arena_copy, counter_add, counter_load, hash_map_free, hash_map_get, hash_map_put,
-    hash_map_remove, mutex_lock, mutex_unlock, slice_equal, slice_make, wire_append, wire_put_bytes, wire_written,
+    WIRE_VARINT, Fingerprint, Slice, WireWriter, arena_copy, counter_add, counter_load, hash_map_free, hash_map_get,
+    hash_map_put, hash_map_remove, mutex_lock, mutex_unlock, slice_equal, slice_make, wire_append, wire_append_number,
+    wire_put_bytes, wire_written,
 )
 from tfc._runtime.core.objects cimport object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_DataType
@@ -120,6 +121,7 @@ cdef Plan* plan_obtain(Run* run, Origin origin, Tensor** arguments, int argument
     cdef Plan* plan
     cdef Slice key
     write_key(&run.key, origin, arguments, argument_count, any_shapes)
+    wire_append_number(&run.key, WIRE_VARINT, counter_load(&engine.graph.revision))
     if not allocated(not run.key.out_of_memory, run.status):
         return NULL
     key = wire_written(&run.key)
