@@ -1,8 +1,32 @@
 """The TensorFlow C API in a few megabytes."""
 
+import importlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-__all__ = ["get_include", "get_library"]
+# Each name is imported when it is first used, so that `import tfc` loads neither NumPy nor the library.
+if TYPE_CHECKING:
+    from tfc import errors as errors
+    from tfc._bindings.tensor import Tensor as Tensor
+    from tfc._creation import constant as constant
+    from tfc._creation import from_dlpack as from_dlpack
+    from tfc._dtype_names import *  # noqa: F403
+    from tfc._dtypes import DType as DType
+
+_DTYPE_NAMES = """
+    bool string resource variant float16 float32 float64 bfloat16 complex64 complex128
+    int8 int16 int32 int64 uint8 uint16 uint32 uint64 qint8 qint16 qint32 quint8 quint16 int4 uint4 int2 uint2
+    float8_e5m2 float8_e4m3fn float8_e4m3fnuz float8_e4m3b11fnuz float8_e5m2fnuz float4_e2m1fn
+"""
+_SUBMODULES = ["errors"]
+_MODULE_OF = {
+    "DType": "_dtypes",
+    "Tensor": "_bindings.tensor",
+    "constant": "_creation",
+    "from_dlpack": "_creation",
+    **dict.fromkeys(_DTYPE_NAMES.split(), "_dtype_names"),
+}
+
 __version__ = "0.1.0"
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -16,3 +40,19 @@ def get_include() -> str:
 def get_library() -> str:
     """Return the path of libtfc.so."""
     return str(_PACKAGE / "lib" / "libtfc.so")
+
+
+if not TYPE_CHECKING:  # A type checker that saw __getattr__ would accept any name.
+    # Without the dtypes, since a star import would hide Python's own bool.
+    __all__ = ["get_include", "get_library", *_SUBMODULES, *sorted(_MODULE_OF.keys() - _DTYPE_NAMES.split())]
+
+    def __getattr__(name: str) -> object:
+        if name in _SUBMODULES:
+            return importlib.import_module(f"tfc.{name}")
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'tfc' has no attribute {name!r}")
+        globals()[name] = value = getattr(importlib.import_module(f"tfc.{_MODULE_OF[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__all__, *_DTYPE_NAMES.split(), "__version__"]

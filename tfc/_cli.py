@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import tfc
-from tfc._errors import StatusError
+from tfc.errors import OpError
 
 _EXIT_FAILURE, _EXIT_USAGE = 1, 2
 _MODEL_HELP = "a SavedModel's folder or its saved_model.pb, or a frozen binary GraphDef"
@@ -142,7 +142,7 @@ def main() -> int:
     try:
         _dispatch(_parse_arguments())
         sys.stdout.flush()
-    except (StatusError, OSError, ValueError, MemoryError) as error:
+    except (OpError, OSError, ValueError, MemoryError) as error:
         print("tfc: error:", *_explain(error).splitlines(), file=sys.stderr)
         return _EXIT_FAILURE
     return 0

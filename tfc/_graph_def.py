@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from tfc._bindings.graph import Graph, Operation, Output
-from tfc._errors import StatusError
 from tfc._signature import Signature, TensorSpec
+from tfc.errors import OpError
 
 REQUIRED_PLACEHOLDERS = {"Placeholder", "PlaceholderV2"}
 _PLACEHOLDERS = {*REQUIRED_PLACEHOLDERS, "PlaceholderWithDefault"}
@@ -16,8 +16,8 @@ def read_graph_def(file: Path) -> Graph:
     graph = Graph()
     try:
         graph.import_graph_def(file.read_bytes())
-    except StatusError as error:
-        raise StatusError(error.code, f"cannot load {file} as a binary GraphDef: {error}") from None
+    except OpError as error:
+        raise type(error)(f"cannot load {file} as a binary GraphDef: {error}") from None
     if not graph.operations():
         raise ValueError(f"cannot load {file} as a binary GraphDef: it holds no nodes")
     return graph

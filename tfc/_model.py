@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tfc._bindings.graph import Graph, Output
 from tfc._bindings.session import Session
-from tfc._bindings.tensor import Tensor
+from tfc._bindings.tensor import Tensor, copy_to_tensor
 from tfc._graph_def import REQUIRED_PLACEHOLDERS, describe, infer_signature, read_graph_def
 from tfc._saved_model import choose_meta_graph, read_meta_graphs, saved_model_folder
 from tfc._signature import Signature, TensorSpec, format_shape
@@ -34,7 +34,7 @@ def _tensor_for(name: str, spec: TensorSpec, array: NDArray[Any]) -> Tensor:
     if not spec.admits(array.shape):
         raise ValueError(f"input {name!r}: expected shape {format_shape(spec.shape)}, got {format_shape(array.shape)}")
     try:
-        return Tensor.from_numpy(array, spec.dtype)
+        return copy_to_tensor(array, spec.dtype)
     except ValueError as error:
         raise ValueError(f"input {name!r}: {error}") from None
 

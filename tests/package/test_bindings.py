@@ -8,11 +8,10 @@ import pytest
 import tensorflow as tf
 from tensorflow.core.framework import tensor_shape_pb2
 
+import tfc
 from support.command import ROOT, output_of
 from tfc._bindings.graph import Graph
-from tfc._bindings.tensor import Tensor
 from tfc._dtypes import DType, numpy_dtype
-from tfc._errors import Code, StatusError
 from tfc._wire import Message
 
 NUMERIC = [dtype for dtype in DType if not re.fullmatch("string|resource|variant|u?int[24]|float4.*", dtype.name)]
@@ -20,23 +19,21 @@ NUMERIC = [dtype for dtype in DType if not re.fullmatch("string|resource|variant
 
 def test_enums_match_tensorflow():
     assert {dtype.name: dtype.value for dtype in DType} == {tf.as_dtype(n).name: n for n in range(1, len(DType) + 1)}
-    assert {code.name: code.value for code in Code} == {code.name: getattr(tf.errors, code.name) for code in Code}
 
 
 @pytest.mark.parametrize("dtype", NUMERIC, ids=lambda dtype: dtype.name)
 @pytest.mark.parametrize("shape", [(), (0, 2), (2, 3)])
 def test_numbers_survive_and_outlive_their_tensor(rng, dtype, shape):
     array = np.asarray(rng.integers(0, 4, shape)).astype(numpy_dtype(dtype)).T
-    tensor = Tensor.from_numpy(array, dtype)
+    tensor = tfc.constant(array, dtype)
     assert (tensor.dtype, tensor.shape) == (dtype, array.shape)
     result = tensor.numpy()
     del tensor
     np.testing.assert_array_equal(result, array, strict=True)
-    assert not result.flags.writeable
 
 
 def test_strings_keep_every_byte():
-    tensor = Tensor.from_numpy(np.array([[b"\0\xff\0", "é"], [b"", b"x" * 99]], object).T, DType.string)
+    tensor = tfc.constant(np.array([[b"\0\xff\0", "é"], [b"", b"x" * 99]], object).T, DType.string)
     assert tensor.numpy().tolist() == [[b"\0\xff\0", b""], ["é".encode(), b"x" * 99]]
     with pytest.raises(BufferError):
         memoryview(tensor)
@@ -44,7 +41,7 @@ def test_strings_keep_every_byte():
 
 def test_foreign_byte_order_and_strides():
     array = np.array([1, np.inf, 3, np.nan, 5], ">f4")[::-1]
-    np.testing.assert_array_equal(Tensor.from_numpy(array, DType.float32).numpy(), array)
+    np.testing.assert_array_equal(tfc.constant(array, DType.float32).numpy(), array)
 
 
 @pytest.mark.parametrize(
@@ -64,19 +61,18 @@ def test_foreign_byte_order_and_strides():
 )
 def test_lossy_conversions_are_refused(array, dtype, cause):
     with pytest.raises(ValueError, match=cause):
-        Tensor.from_numpy(array, dtype)
+        tfc.constant(array, dtype)
 
 
 def test_bfloat16_without_ml_dtypes_names_the_package(monkeypatch):
     monkeypatch.setitem(sys.modules, "ml_dtypes", None)
     with pytest.raises(ValueError, match="pip install ml_dtypes"):
-        numpy_dtype(DType.bfloat16)
+        numpy_dtype.__wrapped__(DType.bfloat16)
 
 
 def test_failed_status_is_raised_with_its_code():
-    with pytest.raises(StatusError, match="NoSuchOp") as failure:
+    with pytest.raises(tfc.errors.NotFoundError, match="NoSuchOp"):
         Graph().import_graph_def(tf.compat.v1.GraphDef(node=[{"name": "a", "op": "NoSuchOp"}]).SerializeToString())
-    assert failure.value.code is Code.NOT_FOUND
 
 
 def test_wire_reader_agrees_with_protobuf():

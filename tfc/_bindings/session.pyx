@@ -1,11 +1,12 @@
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from libtfc cimport (TF_DeleteSession, TF_DeleteSessionOptions, TF_LoadSessionFromSavedModel, TF_NewSession,
-                     TF_NewSessionOptions, TF_Output, TF_Session, TF_SessionOptions, TF_SessionRun, TF_Tensor)
+from libtfc cimport (TF_DeleteSession, TF_DeleteSessionOptions, TF_DeleteTensor, TF_LoadSessionFromSavedModel,
+                     TF_NewSession, TF_NewSessionOptions, TF_Output, TF_Session, TF_SessionOptions, TF_SessionRun,
+                     TF_Tensor)
 
 from tfc._bindings.graph cimport Graph, Output
 from tfc._bindings.status cimport Status
-from tfc._bindings.tensor cimport Tensor
+from tfc._bindings.tensor cimport Tensor, tensor_of_tf_tensor
 
 import os
 
@@ -94,19 +95,28 @@ cdef class Session:
         """Return a Tensor for each Output in fetches. Feeds are pairs of an Output and its Tensor."""
         cdef list pairs = list(feeds), fetched = list(fetches)
         cdef list values = [value for _, value in pairs]  # Keeps them alive while other threads run.
-        cdef list results = [Tensor.__new__(Tensor) for _ in fetched]
-        cdef int feed_count = len(values), fetch_count = len(results)
+        cdef list results = []
+        cdef int feed_count = len(values), fetch_count = len(fetched)
         cdef _Array inputs = output_array([output for output, _ in pairs]), outputs = output_array(fetched)
         cdef _Array input_values = _Array(feed_count, sizeof(TF_Tensor*))
         cdef _Array output_values = _Array(fetch_count, sizeof(TF_Tensor*))
         cdef Status status = Status()
-        for index in range(feed_count):
-            (<TF_Tensor**>input_values.data)[index] = (<Tensor?>values[index]).pointer
-        with nogil:
-            TF_SessionRun(self.pointer, NULL, <TF_Output*>inputs.data, <TF_Tensor**>input_values.data, feed_count,
-                          <TF_Output*>outputs.data, <TF_Tensor**>output_values.data, fetch_count, NULL, 0, NULL,
-                          status.pointer)
-        status.raise_if_failed()
-        for index in range(fetch_count):
-            (<Tensor>results[index]).pointer = (<TF_Tensor**>output_values.data)[index]
+        cdef TF_Tensor** fed = <TF_Tensor**>input_values.data
+        cdef TF_Tensor** computed = <TF_Tensor**>output_values.data
+        cdef TF_Tensor* result
+        try:
+            for index in range(feed_count):
+                fed[index] = (<Tensor?>values[index]).resolve()
+            with nogil:
+                TF_SessionRun(self.pointer, NULL, <TF_Output*>inputs.data, fed, feed_count, <TF_Output*>outputs.data,
+                              computed, fetch_count, NULL, 0, NULL, status.pointer)
+            status.raise_if_failed()
+            for index in range(fetch_count):
+                result, computed[index] = computed[index], NULL
+                results.append(tensor_of_tf_tensor(result))
+        finally:
+            for index in range(feed_count):
+                TF_DeleteTensor(fed[index])
+            for index in range(fetch_count):
+                TF_DeleteTensor(computed[index])
         return results

@@ -1,20 +1,34 @@
 from libtfc cimport TF_OK, TF_DeleteStatus, TF_GetCode, TF_Message, TF_NewStatus
 
-from tfc._errors import Code, StatusError
+from tfc.errors import _BY_CODE
+
+
+cdef int check_status(const TF_Status* status) except -1:
+    cdef int code = TF_GetCode(status)
+    if code == TF_OK:
+        return 0
+    cdef bytes message = TF_Message(status)
+    raise _BY_CODE[code](message.decode("utf-8", "backslashreplace"))
+
+
+cdef TF_Status* new_status() except NULL:
+    cdef TF_Status* status = TF_NewStatus()
+    if status == NULL:
+        raise MemoryError
+    return status
 
 
 cdef class Status:
     """Owns a TF_Status."""
 
     def __cinit__(self):
-        self.pointer = TF_NewStatus()
-        if self.pointer == NULL:
-            raise MemoryError
+        self.pointer = new_status()
 
     def __dealloc__(self):
         TF_DeleteStatus(self.pointer)
 
     cpdef raise_if_failed(self):
-        if TF_GetCode(self.pointer) != TF_OK:
-            message = TF_Message(self.pointer).decode("utf-8", "backslashreplace")
-            raise StatusError(Code(<int>TF_GetCode(self.pointer)), message)
+        check_status(self.pointer)
+
+
+shared_status = new_status()

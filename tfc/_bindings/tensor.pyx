@@ -1,102 +1,323 @@
-from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_FillInfo, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdint cimport int64_t
-from libc.string cimport memcpy
-from libtfc cimport (TF_STRING, TF_AllocateTensor, TF_DataType, TF_DataTypeSize, TF_DeleteTensor, TF_Dim, TF_NumDims,
-                     TF_StringCopy, TF_StringGetDataPointer, TF_StringGetSize, TF_StringInit,
-                     TF_TensorData, TF_TensorElementCount, TF_TensorType, TF_TString)
+cimport cython
+from cpython.buffer cimport PyBuffer_Release, PyObject_GetBuffer
+from libc.float cimport FLT_MAX
+from libc.math cimport fabs
+from libtfc cimport (TF_DOUBLE, TF_FLOAT, TF_DataType, TFC_DL_CPU, TFE_DeleteTensorHandle,
+                     TFE_NewTensorHandleFromScalar, TFE_TensorHandleDataType, TFE_TensorHandleResolve)
 
-import numpy as np
+from tfc._bindings.arrays cimport array_of_handle, handle_of_array, handle_of_tf_tensor, shape_of
+from tfc._bindings.capsules cimport capsule_of_handle, handle_of_capsule
+from tfc._bindings.operators cimport Operator
+from tfc._bindings.status cimport check_status, shared_status
 
-from tfc._dtypes import DType, convert, numpy_dtype
+import operator
+
+import tfc
+from tfc._dtypes import NARROW_FLOATS, DType, value_dtype
+from tfc._values import as_array, describe_value, is_array_like
+
+cdef Operator ADD = Operator(b"AddV2", {DType.string: b"Add"})
+cdef Operator SUBTRACT = Operator(b"Sub")
+cdef Operator MULTIPLY = Operator(b"Mul")
+cdef Operator DIVIDE = Operator(b"RealDiv")
+cdef Operator TO_FLOAT = Operator(b"Cast")
+cdef Operator FLOOR_DIVIDE = Operator(b"FloorDiv")
+cdef Operator REMAINDER = Operator(b"FloorMod")
+cdef Operator POWER = Operator(b"Pow")
+cdef Operator MATMUL = Operator(b"BatchMatMulV2")
+cdef Operator AND = Operator(b"BitwiseAnd", {DType.bool: b"LogicalAnd"})
+cdef Operator OR = Operator(b"BitwiseOr", {DType.bool: b"LogicalOr"})
+cdef Operator XOR = Operator(b"BitwiseXor", {DType.bool: b"NotEqual"})
+cdef Operator INVERT = Operator(b"Invert", {DType.bool: b"LogicalNot"})
+cdef Operator NEGATE = Operator(b"Neg")
+cdef Operator ABSOLUTE = Operator(b"Abs", {DType.complex64: b"ComplexAbs", DType.complex128: b"ComplexAbs"})
+# In the order of Py_LT, Py_LE and the rest.
+cdef tuple COMPARISONS = tuple(map(Operator, [b"Less", b"LessEqual", b"Equal", b"NotEqual", b"Greater",
+                                              b"GreaterEqual"]))
+cdef unsigned long long INTEGER_DTYPES = sum([1 << dtype for dtype in DType if dtype.name.startswith(("int", "uint"))])
 
 
-cdef enum:
-    MAX_RANK = 16
-
-
-cdef Tensor allocate(TF_DataType dtype, tuple shape, size_t count):
-    cdef int64_t[MAX_RANK] dims
-    cdef size_t element_size = sizeof(TF_TString) if dtype == TF_STRING else TF_DataTypeSize(dtype)
-    cdef Tensor tensor = Tensor.__new__(Tensor)
-    if len(shape) > MAX_RANK:
-        raise ValueError(f"a tensor has at most {<int>MAX_RANK} dimensions, got {len(shape)}")
-    for axis, size in enumerate(shape):
-        dims[axis] = size
-    tensor.pointer = TF_AllocateTensor(dtype, dims, len(shape), count * element_size)
-    if tensor.pointer == NULL:
-        raise MemoryError(f"cannot allocate a tensor of shape {shape}")
+cdef Tensor tensor_of_handle(TFE_TensorHandle* handle):
+    cdef Tensor tensor
+    try:
+        tensor = Tensor.__new__(Tensor)
+        tensor.handle, handle = handle, NULL
+    finally:
+        if handle != NULL:
+            TFE_DeleteTensorHandle(handle)
     return tensor
 
 
-cdef write_numbers(TF_Tensor* tensor, array):
-    cdef Py_buffer source
-    # As bytes, since the buffer protocol has no format for bfloat16 and its kin.
-    PyObject_GetBuffer(array.ravel().view(np.uint8), &source, PyBUF_SIMPLE)
-    with nogil:
-        memcpy(TF_TensorData(tensor), source.buf, source.len)
-    PyBuffer_Release(&source)
+cdef Tensor tensor_of_tf_tensor(TF_Tensor* tensor):
+    return tensor_of_handle(handle_of_tf_tensor(tensor))
 
 
-cdef write_strings(TF_Tensor* tensor, array):
-    cdef TF_TString* strings = <TF_TString*>TF_TensorData(tensor)
-    cdef size_t index
-    cdef bytes text
-    for index, element in enumerate(array.flat):
-        if not isinstance(element, (bytes, str)):
-            raise ValueError(f"expected string, got {type(element).__name__}")
-        text = element.encode() if isinstance(element, str) else bytes(element)
-        TF_StringInit(&strings[index])
-        TF_StringCopy(&strings[index], text, len(text))
-        if TF_StringGetSize(&strings[index]) != <size_t>len(text):
-            raise MemoryError(f"cannot allocate a string of {len(text)} bytes")
+def copy_to_tensor(value, dtype=None):
+    """A tensor with memory of its own. The dtype is a DType, or None for the value's own."""
+    array, dtype = as_array(value, dtype)
+    return tensor_of_handle(handle_of_array(array, dtype))
 
 
-cdef list read_strings(const TF_Tensor* tensor):
-    cdef const TF_TString* strings = <const TF_TString*>TF_TensorData(tensor)
-    cdef int64_t index
-    return [
-        TF_StringGetDataPointer(&strings[index])[:TF_StringGetSize(&strings[index])]
-        for index in range(TF_TensorElementCount(tensor))
-    ]
+def tensor_of_capsule(capsule, copy):
+    return tensor_of_handle(handle_of_capsule(capsule, copy))
 
 
-cdef class Tensor:
-    """Owns a TF_Tensor. As a buffer it is the bytes of its numbers, read-only because a session may share them."""
+def as_tensor(value, dtype=None):
+    """The value of a Tensor or Variable, whatever its dtype, or else as `copy_to_tensor`."""
+    return value_of(value) if isinstance(value, Operand) else copy_to_tensor(value, dtype)
 
-    def __init__(self):
-        raise TypeError("use Tensor.from_numpy")
 
-    def __dealloc__(self):
-        TF_DeleteTensor(self.pointer)
+cdef inline Tensor value_of(operand):
+    return <Tensor>operand if type(operand) is Tensor else <Tensor?>operand.read_value()
 
-    @staticmethod
-    def from_numpy(array, dtype):
-        """Copy an array, encoding str as UTF-8. Raises ValueError if its values do not convert to dtype."""
-        array = convert(array, dtype)
-        cdef Tensor tensor = allocate(dtype, array.shape, array.size)
-        if dtype is DType.string:
-            write_strings(tensor.pointer, array)
-        else:
-            write_numbers(tensor.pointer, array)
-        return tensor
+
+cdef Tensor scalar(TF_DataType dtype, void* data, size_t size):
+    cdef TFE_TensorHandle* handle = TFE_NewTensorHandleFromScalar(dtype, data, size, shared_status)
+    check_status(shared_status)
+    return tensor_of_handle(handle)
+
+
+cdef Tensor partner_of(Tensor tensor, other):
+    """The other operand as a tensor, or None if it is of a type that may have an operator of its own."""
+    cdef TF_DataType dtype = TFE_TensorHandleDataType(tensor.handle)
+    cdef double wide
+    cdef float narrow
+    if isinstance(other, Operand):
+        return value_of(other)
+    if dtype in (TF_FLOAT, TF_DOUBLE) and (type(other) is float or (type(other) is int and abs(other) < 1 << 53)):
+        wide = other
+        if dtype == TF_DOUBLE:
+            return scalar(dtype, &wide, sizeof(wide))
+        if fabs(wide) <= FLT_MAX:
+            narrow = <float>wide
+            return scalar(dtype, &narrow, sizeof(narrow))
+    return copy_to_tensor(other, tensor.dtype) if is_array_like(other) else None
+
+
+cdef Tensor unary(Operator op, operand):
+    cdef Tensor x = value_of(operand)
+    return tensor_of_handle(op.apply(x.handle, NULL))
+
+
+cdef binary(Operator op, operand, other, bint is_reflected):
+    cdef Tensor x = value_of(operand)
+    cdef Tensor y = <Tensor>other if type(other) is Tensor else partner_of(x, other)
+    if y is None:
+        return NotImplemented
+    if op is DIVIDE and INTEGER_DTYPES >> TFE_TensorHandleDataType(x.handle) & 1 and x.dtype is y.dtype:
+        x, y = unary(TO_FLOAT, x), unary(TO_FLOAT, y)
+    return tensor_of_handle(op.apply(y.handle, x.handle) if is_reflected else op.apply(x.handle, y.handle))
+
+
+cdef sole_element(operand):
+    array = operand.numpy()
+    if array.size != 1:
+        raise TypeError(f"only a tensor of one element converts to a number, but the shape is {array.shape}")
+    return array.item()
+
+
+@cython.no_gc
+cdef class Operand:
+    """What a Tensor and a Variable have in common. Any subclass but Tensor defines read_value()."""
+
+    __array_priority__ = 100  # Makes NumPy's operators yield to the reflected ones here.
 
     @property
     def dtype(self):
-        return DType(<int>TF_TensorType(self.pointer))
+        """The type of the elements."""
+        cdef Tensor tensor = value_of(self)
+        return value_dtype(<int>TFE_TensorHandleDataType(tensor.handle))
 
     @property
     def shape(self):
-        return tuple([TF_Dim(self.pointer, axis) for axis in range(TF_NumDims(self.pointer))])
+        """The size of each dimension, as a tuple."""
+        cdef Tensor tensor = value_of(self)
+        return shape_of(tensor.handle)
+
+    @property
+    def ndim(self):
+        """The number of dimensions."""
+        return len(self.shape)
+
+    @property
+    def device(self):
+        """Always "cpu", as for NumPy's arrays."""
+        return "cpu"
 
     def numpy(self):
-        """A read-only view of the numbers, or a new array of bytes objects for strings."""
-        dtype = numpy_dtype(self.dtype)
-        elements = np.array(read_strings(self.pointer), dtype) if dtype.hasobject else np.frombuffer(self, dtype)
-        return elements.reshape(self.shape)
+        """Return an array that shares the memory, or for strings a new array of bytes objects.
+
+        It is read-only if the memory was imported so, or if a variable or a model has it too.
+        """
+        cdef Tensor tensor = value_of(self)
+        return array_of_handle(tensor.handle)
+
+    def __array__(self, dtype=None, copy=None):
+        array = self.numpy()
+        result = array if dtype is None else array.astype(dtype, copy=False)
+        if copy is not None and not copy and (result is not array or array.dtype.hasobject):
+            raise ValueError(f"a {self.dtype} tensor cannot become an array of {result.dtype} without a copy")
+        return array.copy() if copy and result is array else result
 
     def __getbuffer__(self, Py_buffer* view, int flags):
-        cdef size_t element_size = TF_DataTypeSize(TF_TensorType(self.pointer))
-        if element_size == 0:
-            raise BufferError(f"a {self.dtype.name} tensor is not plain bytes")
-        PyBuffer_FillInfo(view, self, TF_TensorData(self.pointer), TF_TensorElementCount(self.pointer) * element_size,
-                          True, flags)
+        PyBuffer_Release(view)  # Cython has put a reference to None there.
+        if self.dtype is DType.string or self.dtype in NARROW_FLOATS:
+            raise BufferError(f"the buffer protocol has no format for {self.dtype}")
+        try:
+            PyObject_GetBuffer(self.numpy(), view, flags)
+        except ValueError as error:
+            raise BufferError(str(error)) from None
+
+    def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
+        """Export a DLPack capsule, as the array API standard defines. Raises BufferError if that is refused."""
+        cdef Tensor tensor = value_of(self)
+        if stream is not None:
+            raise BufferError(f"the CPU has no streams, so stream must be None, not {stream!r}")
+        if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
+            raise BufferError(f"a tensor can be exported only to the CPU, not to the DLPack device {dl_device}")
+        return capsule_of_handle(tensor.handle, max_version is not None and max_version[0] >= 1, copy)
+
+    def __dlpack_device__(self):
+        """Return DLPack's type and number of the CPU."""
+        return <int>TFC_DL_CPU, 0
+
+    def __getitem__(self, key):
+        from tfc._indexing import index  # That module needs this one.
+        return index(value_of(self), key)
+
+    def __len__(self):
+        shape = self.shape
+        if not shape:
+            raise TypeError("a scalar tensor has no length")
+        return shape[0]
+
+    def __iter__(self):
+        cdef Tensor tensor = value_of(self)
+        return map(tensor.__getitem__, range(len(tensor)))
+
+    def __bool__(self):
+        array = self.numpy()
+        if array.size != 1:
+            raise ValueError(f"only a tensor of one element has a truth value, but the shape is {array.shape}")
+        return bool(array.item())
+
+    def __int__(self):
+        return int(sole_element(self))
+
+    def __float__(self):
+        return float(sole_element(self))
+
+    def __complex__(self):
+        return complex(sole_element(self))
+
+    def __index__(self):
+        if self.shape or not INTEGER_DTYPES >> <int>self.dtype & 1:
+            raise TypeError(f"only an integer scalar is an index, not {self.dtype} of shape {self.shape}")
+        return operator.index(sole_element(self))
+
+    def __format__(self, specification):
+        return format(sole_element(self), specification) if specification else str(self)
+
+    def __repr__(self):
+        return describe_value(f"tfc.{type(self).__name__}", value_of(self))
+
+    def __richcmp__(self, other, int comparison):
+        return binary(<Operator>COMPARISONS[comparison], self, other, False)
+
+    def __pos__(self):
+        return value_of(self)
+
+    def __neg__(self):
+        return unary(NEGATE, self)
+
+    def __abs__(self):
+        return unary(ABSOLUTE, self)
+
+    def __invert__(self):
+        return unary(INVERT, self)
+
+    def __add__(self, other):
+        return binary(ADD, self, other, False)
+
+    def __radd__(self, other):
+        return binary(ADD, self, other, True)
+
+    def __sub__(self, other):
+        return binary(SUBTRACT, self, other, False)
+
+    def __rsub__(self, other):
+        return binary(SUBTRACT, self, other, True)
+
+    def __mul__(self, other):
+        return binary(MULTIPLY, self, other, False)
+
+    def __rmul__(self, other):
+        return binary(MULTIPLY, self, other, True)
+
+    def __truediv__(self, other):
+        return binary(DIVIDE, self, other, False)
+
+    def __rtruediv__(self, other):
+        return binary(DIVIDE, self, other, True)
+
+    def __floordiv__(self, other):
+        return binary(FLOOR_DIVIDE, self, other, False)
+
+    def __rfloordiv__(self, other):
+        return binary(FLOOR_DIVIDE, self, other, True)
+
+    def __mod__(self, other):
+        return binary(REMAINDER, self, other, False)
+
+    def __rmod__(self, other):
+        return binary(REMAINDER, self, other, True)
+
+    def __matmul__(self, other):
+        return binary(MATMUL, self, other, False)
+
+    def __rmatmul__(self, other):
+        return binary(MATMUL, self, other, True)
+
+    def __and__(self, other):
+        return binary(AND, self, other, False)
+
+    def __rand__(self, other):
+        return binary(AND, self, other, True)
+
+    def __or__(self, other):
+        return binary(OR, self, other, False)
+
+    def __ror__(self, other):
+        return binary(OR, self, other, True)
+
+    def __xor__(self, other):
+        return binary(XOR, self, other, False)
+
+    def __rxor__(self, other):
+        return binary(XOR, self, other, True)
+
+    def __pow__(self, other, modulus):
+        return binary(POWER, self, other, False) if modulus is None else NotImplemented
+
+    def __rpow__(self, other, modulus):
+        return binary(POWER, self, other, True) if modulus is None else NotImplemented
+
+
+@cython.final
+@cython.no_gc
+cdef class Tensor(Operand):
+    """An array of one dtype, with TensorFlow's operators and indexing. `constant` and `from_dlpack` make one."""
+
+    def __init__(self, *arguments, **keywords):
+        raise TypeError("use tfc.constant or tfc.from_dlpack to make a Tensor")
+
+    def __dealloc__(self):
+        TFE_DeleteTensorHandle(self.handle)
+
+    def __reduce__(self):
+        return tfc.constant, (self.numpy(), self.dtype.name)
+
+    cdef TF_Tensor* resolve(self) except NULL:
+        cdef TF_Tensor* tensor = TFE_TensorHandleResolve(self.handle, shared_status)
+        check_status(shared_status)
+        return tensor
