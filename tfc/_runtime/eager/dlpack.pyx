@@ -88,8 +88,8 @@ cdef Export* new_export(const Tensor* value, bint must_be_writable, Status* stat
         return NULL
     shape_strides(&self.value.shape, self.strides)
     described = TFC_DLTensor(data=self.value.data, device=TFC_DLDevice(TFC_DL_CPU, 0), ndim=value.shape.rank,
-                             dtype=dlpack_type_at(index), shape=self.value.shape.dims, strides=self.strides,
-                             byte_offset=0)
+                             dtype=dlpack_type_at(index), shape=&self.value.shape.dims[0],
+                             strides=&self.strides[0], byte_offset=0)
     self.legacy = TFC_DLManagedTensor(dl_tensor=described, manager_ctx=self, deleter=delete_export)
     self.versioned = TFC_DLManagedTensorVersioned(
         version=TFC_DLPackVersion(MAJOR_VERSION, MINOR_VERSION), manager_ctx=self, deleter=delete_versioned_export,
