@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -18,7 +18,7 @@ _DLPACK_CPU = (1, 0)
 
 
 def constant(
-    value: object, dtype: DTypeLike = None, shape: SupportsIndex | Iterable[SupportsIndex] | None = None
+    value: object, dtype: DTypeLike = None, shape: SupportsIndex | Sequence[SupportsIndex] | None = None
 ) -> Tensor:
     """Copy a number, a string, nested lists or an array into a new tensor.
 
@@ -34,7 +34,7 @@ def constant(
         return copy_to_tensor(value, wanted)
     array, wanted = as_array(value, wanted)
     sizes: Any = shape
-    dims = tuple(map(operator.index, sizes if isinstance(sizes, Iterable) and getattr(sizes, "ndim", 1) else [sizes]))
+    dims = tuple(map(operator.index, sizes if np.ndim(sizes) else [sizes]))
     if min(dims, default=0) < 0 or array.size not in (1, math.prod(dims)):
         raise ValueError(f"{array.size} elements cannot have the shape {dims}")
     return copy_to_tensor(np.broadcast_to(array.reshape(()), dims) if array.size == 1 else array.reshape(dims), wanted)
