@@ -9,8 +9,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t news;
 static int64_t epoch;
 
-static void take_lock(void) { pthread_mutex_lock(&lock); }
-
 void monitor_leave(void) { pthread_mutex_unlock(&lock); }
 
 static void make_condition(void) {
@@ -20,21 +18,15 @@ static void make_condition(void) {
   pthread_cond_init(&news, &attributes);
 }
 
-static void begin_epoch(void) {
+void monitor_begin_epoch(void) {
   make_condition();
   epoch++;
-  monitor_leave();
-}
-
-static void set_up(void) {
-  make_condition();
-  pthread_atfork(take_lock, monitor_leave, begin_epoch);
 }
 
 void monitor_enter(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, set_up);
-  take_lock();
+  pthread_once(&once, make_condition);
+  pthread_mutex_lock(&lock);
 }
 
 void monitor_notify(void) { pthread_cond_broadcast(&news); }

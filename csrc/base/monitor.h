@@ -15,6 +15,7 @@ bool monitor_wait_until(int64_t deadline_ns);
 
 /* Higher in the child of a fork, where the threads that were to bring news are gone. */
 int64_t monitor_epoch(void);
+void monitor_begin_epoch(void);
 
 /* Needs no lock. */
 int64_t monotonic_ns(void);

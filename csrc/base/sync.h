@@ -37,16 +37,35 @@ static inline void *pointer_publish(void **place, void *pointer) {
   return __atomic_compare_exchange_n(place, &found, pointer, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) ? pointer : found;
 }
 
-/* Zeroed memory is an unlocked mutex (on glibc and musl), and none needs destroying. */
+/* Zeroed memory is an unlocked mutex (on glibc and musl), and none needs destroying. A fork waits until no other thread
+ * holds one, so the child finds each unlocked and its data whole. Take none while in the monitor. */
 typedef pthread_mutex_t Mutex;
-static inline void mutex_lock(Mutex *mutex) { pthread_mutex_lock(mutex); }
-static inline void mutex_unlock(Mutex *mutex) { pthread_mutex_unlock(mutex); }
+void mutex_lock(Mutex *mutex);
+void mutex_unlock(Mutex *mutex);
 
-/* These are likewise ready when zeroed. */
-typedef pthread_rwlock_t SharedLock;
-static inline void lock_shared(SharedLock *lock) { pthread_rwlock_rdlock(lock); }
-static inline void lock_alone(SharedLock *lock) { pthread_rwlock_wrlock(lock); }
-static inline void lock_release(SharedLock *lock) { pthread_rwlock_unlock(lock); }
+/* Likewise ready when zeroed. A fork does not wait for those who share it, and the child forgets them. Nobody begins to
+ * share it while another waits to have it alone, so no thread may take it twice. */
+typedef struct {
+  int sharers;
+  int claimants;
+  bool is_held_alone;
+  int64_t epoch;
+  Mutex turn;
+} SharedLock;
+void lock_shared(SharedLock *lock);
+void lock_alone(SharedLock *lock);
+void lock_release(SharedLock *lock);
 
-typedef pthread_once_t Once;
-static inline void run_once(Once *once, void (*function)(void)) { pthread_once(once, function); }
+typedef struct {
+  int64_t is_done;
+  Mutex lock;
+} Once;
+
+/* Unlike pthread_once, never leaves the child of a fork with the work half done. */
+static inline void run_once(Once *once, void (*function)(void)) {
+  if (counter_load(&once->is_done)) return;
+  mutex_lock(&once->lock);
+  if (!counter_load(&once->is_done)) function();
+  counter_store(&once->is_done, true);
+  mutex_unlock(&once->lock);
+}

@@ -3,7 +3,7 @@ from libc.string cimport memcpy
 
 from tfc._runtime.api.support cimport begin_call
 from tfc._runtime.core.base cimport Arena, arena_empty, arena_free, memory_alloc, memory_alloc_zeroed, memory_free
-from tfc._runtime.core.public_types cimport TF_DataType
+from tfc._runtime.core.public_types cimport TF_OK, TF_DataType
 from tfc._runtime.core.shape cimport UNKNOWN
 from tfc._runtime.core.status cimport Status, allocated, not_null
 from tfc._runtime.core.tensor cimport Tensor
@@ -80,4 +80,8 @@ cdef public void TFE_InferShapes(EagerOp* op, TF_ShapeAndTypeList* input_shapes,
     elif allocated(output_shapes[0] != NULL, status):
         for i in range(count):
             TF_ShapeAndTypeListSetShape(output_shapes[0], i, outputs[i].shape.dims, outputs[i].shape.rank)
+            allocated(output_shapes[0].items[i].num_dims == outputs[i].shape.rank, status)
+        if status.code != TF_OK:
+            TF_DeleteShapeAndTypeList(output_shapes[0])
+            output_shapes[0] = NULL
     arena_free(&arena)

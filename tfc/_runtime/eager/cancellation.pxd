@@ -7,7 +7,7 @@ from tfc._runtime.eager.public_types cimport TFE_CancelCallback
 
 cdef struct Cancellation "TFE_CancellationManager":
     Object header
-    int64_t has_begun
+    int64_t has_begun  # 0, or 1 + the monitor's epoch at the time.
     int64_t has_ended
     int64_t tokens
     Vector callbacks  # Under the monitor until cancelling begins.

@@ -1,7 +1,7 @@
 from libc.stdint cimport int64_t
 
 from tfc._runtime.core.base cimport (
-    counter_add, counter_store, monitor_enter, monitor_leave, monitor_notify, monitor_wait, vector_free, vector_push,
+    counter_store, monitor_enter, monitor_epoch, monitor_leave, monitor_notify, monitor_wait, vector_free, vector_push,
 )
 from tfc._runtime.core.objects cimport OBJECT_INTERNAL, object_new, object_release, object_retain
 from tfc._runtime.core.status cimport Status, status_ok
@@ -27,7 +27,9 @@ cdef void cancellation_start(Cancellation* self) noexcept nogil:
     cdef bint is_first
     cdef size_t i
     monitor_enter()
-    is_first = counter_add(&self.has_begun, 1) == 1
+    is_first = not self.has_begun
+    if is_first:
+        counter_store(&self.has_begun, 1 + monitor_epoch())
     monitor_leave()
     if not is_first:
         return
@@ -70,7 +72,7 @@ cdef bint cancellation_deregister(Cancellation* self, int64_t token, bint awaits
     is_in_time = not self.has_begun
     if is_in_time:
         remove(self, token)
-    while awaits_callbacks and not is_in_time and not self.has_ended:
+    while awaits_callbacks and self.has_begun == 1 + monitor_epoch() and not self.has_ended:
         monitor_wait()
     monitor_leave()
     return is_in_time

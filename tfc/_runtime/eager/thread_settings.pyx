@@ -1,3 +1,5 @@
+from libc.stdint cimport uintptr_t
+
 from tfc._runtime.core.base cimport (
     Vector, counter_add, counter_load, monitor_enter, monitor_leave, vector_empty, vector_free, vector_pointer,
     vector_push, vector_push_pointer, vector_reserve,
@@ -10,36 +12,38 @@ from tfc._runtime.eager.public_types cimport PlacementPolicy
 
 
 cdef extern from "<pthread.h>" nogil:
-    ctypedef unsigned long pthread_t
     ctypedef unsigned int pthread_key_t
-    pthread_t pthread_self()
     int pthread_key_create(pthread_key_t* key, void (*destructor)(void*) noexcept nogil)
+    void* pthread_getspecific(pthread_key_t key)
     int pthread_setspecific(pthread_key_t key, const void* value)
 
 cdef struct Setting:
-    pthread_t thread
+    uintptr_t thread
     EagerContext* context
     Executor* executor
     PlacementPolicy policy
 
 # Under the monitor.
 cdef Vector settings
-cdef pthread_key_t exit_hook
-cdef bint has_exit_hook
+cdef pthread_key_t thread_number  # Not a pthread_t, which a new thread in the child of a fork takes from a lost one.
+cdef bint has_key
+cdef uintptr_t last_number
+
+cdef uintptr_t own_number() noexcept nogil:
+    return <uintptr_t>pthread_getspecific(thread_number)
 
 
 cdef Setting* setting_at(size_t index) noexcept nogil:
     return <Setting*>settings.items + index
 
 
-cdef void forget(const EagerContext* context) noexcept nogil:
-    """The settings for this context or, without one, those of this thread."""
+cdef void forget(const EagerContext* context, uintptr_t thread) noexcept nogil:
     cdef Setting* setting
     cdef size_t i
     monitor_enter()
     for i in range(settings.count, 0, -1):
         setting = setting_at(i - 1)
-        if setting.thread == pthread_self() if context == NULL else setting.context == context:
+        if setting.context == context or setting.thread == thread:
             counter_add(&setting.context.thread_settings, -1)
             object_release(setting.executor)
             settings.count -= 1
@@ -47,24 +51,24 @@ cdef void forget(const EagerContext* context) noexcept nogil:
     monitor_leave()
 
 
-cdef void forget_this_thread(void* unused) noexcept nogil:
-    forget(NULL)
+cdef void forget_thread(void* number) noexcept nogil:
+    forget(NULL, <uintptr_t>number)
 
 
 cdef void context_forget_threads(EagerContext* context) noexcept nogil:
-    forget(context)
+    forget(context, 0)
 
 
 cdef Setting* find(const EagerContext* context) noexcept nogil:
     cdef size_t i
     for i in range(settings.count):
-        if setting_at(i).context == context and setting_at(i).thread == pthread_self():
+        if setting_at(i).context == context and setting_at(i).thread == own_number():
             return setting_at(i)
     return NULL
 
 
 cdef Setting defaults(EagerContext* context) noexcept nogil:
-    return Setting(pthread_self(), context, context.default_executor, context.default_policy)
+    return Setting(0, context, context.default_executor, context.default_policy)
 
 
 cdef Setting current(EagerContext* context) noexcept nogil:
@@ -78,16 +82,19 @@ cdef Setting current(EagerContext* context) noexcept nogil:
     return setting
 
 
+cdef bint ensure_number() noexcept nogil:
+    global has_key, last_number
+    has_key = has_key or pthread_key_create(&thread_number, forget_thread) == 0
+    last_number += 1
+    return has_key and (own_number() != 0 or pthread_setspecific(thread_number, <void*>last_number) == 0)
+
 cdef Setting* add(EagerContext* context) noexcept nogil:
-    global has_exit_hook
-    cdef Setting* setting = <Setting*>vector_push(&settings, sizeof(Setting))
+    cdef Setting* setting = <Setting*>vector_push(&settings, sizeof(Setting)) if ensure_number() else NULL
     if setting != NULL:
         setting[0] = defaults(context)
+        setting.thread = own_number()
         object_retain(setting.executor)
         counter_add(&context.thread_settings, 1)
-        has_exit_hook = has_exit_hook or pthread_key_create(&exit_hook, forget_this_thread) == 0
-        if has_exit_hook:
-            pthread_setspecific(exit_hook, &settings)
     return setting
 
 
