@@ -12,7 +12,7 @@ from tfc._runtime.eager.public_types cimport TFE_DEVICE_PLACEMENT_SILENT, Placem
 from tfc._runtime.eager.thread_settings cimport (
     context_forget_threads, context_settle, thread_executor, thread_policy, thread_set_policy,
 )
-from tfc._runtime.eager.trace cimport trace_export
+from tfc._runtime.eager.trace cimport trace_export, trace_stop
 from tfc._runtime.formats.config cimport config_parse
 
 
@@ -100,11 +100,12 @@ cdef public void TFE_ContextSetLogDevicePlacement(EagerContext* context, unsigne
 cdef public void TFE_ContextEnableRunMetadata(EagerContext* context) noexcept nogil:
     if context != NULL:
         counter_store(&context.trace.times_ops, True)
+        counter_store(&context.trace.collects_functions, True)
 
 
 cdef public void TFE_ContextDisableRunMetadata(EagerContext* context) noexcept nogil:
     if context != NULL:
-        counter_store(&context.trace.times_ops, False)
+        trace_stop(&context.trace)
 
 
 cdef public void TFE_ContextEnableGraphCollection(EagerContext* context) noexcept nogil:
@@ -113,8 +114,7 @@ cdef public void TFE_ContextEnableGraphCollection(EagerContext* context) noexcep
 
 
 cdef public void TFE_ContextDisableGraphCollection(EagerContext* context) noexcept nogil:
-    if context != NULL:
-        counter_store(&context.trace.collects_functions, False)
+    TFE_ContextDisableRunMetadata(context)
 
 
 cdef public void TFE_ContextExportRunMetadata(EagerContext* context, TF_Buffer* buffer, Status* status) noexcept nogil:

@@ -1,4 +1,4 @@
-from tfc._runtime.api.support cimport begin_call, buffer_copy, client_bytes
+from tfc._runtime.api.support cimport begin_call, buffer_check_empty, buffer_copy, client_bytes
 from tfc._runtime.core.base cimport slice_of
 from tfc._runtime.core.objects cimport object_release
 from tfc._runtime.core.public_types cimport TF_NOT_FOUND, TF_Buffer
@@ -62,5 +62,5 @@ cdef public void TFE_ContextGetGraphDebugInfo(EagerContext* context, const char*
                                               Status* status) noexcept nogil:
     cdef Function* function = find(context, name, status)
     if function != NULL:
-        status_fail(status, TF_NOT_FOUND, "function '%s' has no stack traces", name)
+        buffer_check_empty(buffer, status)
     object_release(function)

@@ -2,18 +2,15 @@ from libc.limits cimport INT_MAX
 
 from tfc._runtime.api.support cimport begin_call
 from tfc._runtime.core.attribute cimport Attr
-from tfc._runtime.core.base cimport (
-    Arena, arena_adopt, arena_empty, arena_free, slice_equal, slice_is, slice_of, vector_pointer,
-)
-from tfc._runtime.core.device cimport PLACEMENT_MALFORMED, placement_of
+from tfc._runtime.core.base cimport Arena, arena_empty, arena_free, slice_equal, slice_of, vector_pointer
+from tfc._runtime.core.device cimport device_canonical_name
 from tfc._runtime.core.public_types cimport TF_ATTR_INT, TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_AttrType
-from tfc._runtime.core.status cimport Status, arena_text, not_null, status_fail
+from tfc._runtime.core.status cimport Status, not_null, status_fail
 from tfc._runtime.eager.context cimport EagerContext
 from tfc._runtime.eager.execute cimport op_execute
 from tfc._runtime.eager.handle cimport Handle
-from tfc._runtime.eager.op cimport EagerOp, op_add_inputs, op_attr, op_delete, op_new, op_reset
+from tfc._runtime.eager.op cimport EagerOp, op_add_inputs, op_attr, op_delete, op_new, op_place, op_reset
 from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDef, ArgDefs, arg_is_list, op_def_find_attr
-from tfc._runtime.graph.attr_builder cimport attr_builder_keep
 
 
 cdef public EagerOp* TFE_NewOp(EagerContext* context, const char* name, Status* status) noexcept nogil:
@@ -24,26 +21,22 @@ cdef public void TFE_DeleteOp(EagerOp* op) noexcept nogil:
     op_delete(op)
 
 
-cdef bint check_device_name(const char* name, Status* status) noexcept nogil:
-    return placement_of(name) != PLACEMENT_MALFORMED or status_fail(
-        status, TF_INVALID_ARGUMENT, "'%s' is not a device name such as /device:CPU:0", name)
-
-
 cdef public void TFE_OpSetDevice(EagerOp* op, const char* name, Status* status) noexcept nogil:
-    if begin_call(op, "the op", status) and check_device_name(name, status) and not slice_is(slice_of(name), op.device):
-        op.device = attr_builder_keep(&op.builder, slice_of(name)).data
+    cdef Arena arena = arena_empty()
+    cdef const char* device = NULL
+    if begin_call(op, "the op", status):
+        device = device_canonical_name(name, &arena, status)
+    if device != NULL:
+        op_place(op, device, &arena)
 
 
 cdef public void TFE_OpReset(EagerOp* op, const char* name, const char* device_name, Status* status) noexcept nogil:
     cdef Arena arena = arena_empty()
-    cdef const char* device = ""
-    if not (begin_call(op, "the op", status) and check_device_name(device_name, status)):
-        return
-    if slice_of(device_name).size > 0:
-        device = arena_text(&arena, slice_of(device_name), status)  # It may be the op's own, which is about to go.
+    cdef const char* device = NULL
+    if begin_call(op, "the op", status):
+        device = device_canonical_name(device_name, &arena, status)
     if device != NULL and op_reset(op, slice_of(name), status):
-        op.device = device
-        arena_adopt(&op.builder.arena, &arena)
+        op_place(op, device, &arena)
     arena_free(&arena)
 
 

@@ -108,7 +108,7 @@ cdef void build_functions(AttrBuilder* builder, const char* name, bint is_list, 
                           int count) noexcept nogil:
     cdef Attr* attr
     cdef int i
-    if builder == NULL:
+    if builder == NULL or not (count == 0 or not_null(callees, "the list of functions", &builder.problem)):
         return
     attr = attr_builder_add(builder, attr_builder_keep(builder, slice_of(name)), TF_ATTR_FUNC, is_list, count,
                             &builder.problem)

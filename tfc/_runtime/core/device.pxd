@@ -1,14 +1,8 @@
 # The one device, and the names that mean it.
 
+from tfc._runtime.core.base cimport Arena
 from tfc._runtime.core.status cimport Status
 
-
-cdef enum Placement:
-    PLACED_HERE  # Also by a name that leaves the device open.
-    PLACED_ELSEWHERE
-    PLACEMENT_MALFORMED
-
-cdef extern Placement placement_of(const char* device_name) noexcept nogil
 
 cdef inline const char* host_name() noexcept nogil:
     return "/job:localhost/replica:0/task:0"
@@ -16,5 +10,8 @@ cdef inline const char* host_name() noexcept nogil:
 cdef inline const char* cpu_name() noexcept nogil:
     return "/job:localhost/replica:0/task:0/device:CPU:0"
 
-# TF_INVALID_ARGUMENT unless the name means this device.
+# TF_INVALID_ARGUMENT unless the name means this device, if only by leaving it open.
 cdef extern bint device_check(const char* device_name, Status* status) noexcept nogil
+
+# Static, or in the arena. NULL with TF_INVALID_ARGUMENT unless the name is empty, or well formed with a slash in front.
+cdef extern const char* device_canonical_name(const char* device_name, Arena* arena, Status* status) noexcept nogil

@@ -1,8 +1,12 @@
-from libc.string cimport strcspn, strlen, strncmp, strspn
+from libc.string cimport memset, strcat, strcmp, strcspn, strlen, strncat, strncmp, strspn
 
-from tfc._runtime.core.base cimport Slice, slice_is, slice_make, slice_of
+from tfc._runtime.core.base cimport Arena, Slice, slice_is, slice_make, slice_of
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
-from tfc._runtime.core.status cimport Status, status_fail
+from tfc._runtime.core.status cimport Status, arena_new, status_fail
+
+
+cdef enum:
+    JOB, REPLICA, TASK, TYPE, NUMBER, FIELD_COUNT
 
 
 cdef bint take(const char** text, const char* prefix) noexcept nogil:
@@ -11,43 +15,84 @@ cdef bint take(const char** text, const char* prefix) noexcept nogil:
     return found
 
 
-cdef Placement take_field(const char** text, size_t length, const char* ours) noexcept nogil:
-    cdef Slice field = slice_make(text[0], length)
+cdef bint take_field(const char** text, size_t length, Slice* field) noexcept nogil:
+    field[0] = slice_make(text[0], length)
     text[0] += length
-    if length == 0:
-        return PLACEMENT_MALFORMED
-    return PLACED_HERE if slice_is(field, ours) or slice_is(field, "*") else PLACED_ELSEWHERE
+    if slice_is(field[0], "*"):
+        field.size = 0
+    return length > 0
 
 
-cdef Placement take_number(const char** text) noexcept nogil:
-    return take_field(text, strspn(text[0], "0123456789*"), "0")
+cdef bint take_number(const char** text, Slice* field) noexcept nogil:
+    return take_field(text, 1 if text[0][0] == c"*" else strspn(text[0], "0123456789"), field)
 
 
-cdef Placement take_part(const char** text) noexcept nogil:
-    cdef Placement placement
+cdef bint take_part(const char** text, Slice* fields) noexcept nogil:
     if take(text, "job:"):
-        return take_field(text, strcspn(text[0], "/"), "localhost")
-    if take(text, "replica:") or take(text, "task:") or take(text, "cpu:") or take(text, "CPU:"):
-        return take_number(text)
-    if take(text, "gpu:") or take(text, "GPU:"):
-        return max(take_number(text), PLACED_ELSEWHERE)
-    if not take(text, "device:"):
-        return PLACEMENT_MALFORMED
-    placement = take_field(text, strcspn(text[0], ":/"), "CPU")
-    return max(placement, take_number(text)) if take(text, ":") else placement
+        return take_field(text, strcspn(text[0], "/"), &fields[<int>JOB])
+    if take(text, "replica:"):
+        return take_number(text, &fields[<int>REPLICA])
+    if take(text, "task:"):
+        return take_number(text, &fields[<int>TASK])
+    if take(text, "cpu:") or take(text, "CPU:"):
+        fields[<int>TYPE] = slice_of("CPU")
+    elif take(text, "gpu:") or take(text, "GPU:"):
+        fields[<int>TYPE] = slice_of("GPU")
+    elif not (take(text, "device:") and take_field(text, strcspn(text[0], ":/"), &fields[<int>TYPE])):
+        return False
+    elif not take(text, ":"):
+        return True
+    return take_number(text, &fields[<int>NUMBER])
 
 
-cdef Placement placement_of(const char* device_name) noexcept nogil:
+cdef bint parse(const char* device_name, Slice* fields) noexcept nogil:
+    """A field that the name leaves open is empty."""
     cdef const char* text = slice_of(device_name).data
-    cdef Placement placement = PLACED_HERE
+    memset(fields, 0, FIELD_COUNT * sizeof(Slice))
     take(&text, "/")
-    while text[0] != 0 and placement != PLACEMENT_MALFORMED:
-        placement = max(placement, take_part(&text))
-        if text[0] != 0 and not take(&text, "/"):
-            return PLACEMENT_MALFORMED
-    return placement
+    while text[0] != 0:
+        if not (take_part(&text, fields) and (text[0] == 0 or take(&text, "/"))):
+            return False
+    return True
+
+
+cdef bint means_this_device(const Slice* fields) noexcept nogil:
+    cdef const char* ours[FIELD_COUNT]
+    cdef int i
+    ours[:] = ["localhost", "0", "0", "CPU", "0"]
+    for i in range(<int>FIELD_COUNT):
+        if fields[i].size > 0 and not slice_is(fields[i], ours[i]):
+            return False
+    return True
 
 
 cdef bint device_check(const char* device_name, Status* status) noexcept nogil:
-    return placement_of(device_name) == PLACED_HERE or status_fail(
+    cdef Slice fields[FIELD_COUNT]
+    return device_name == cpu_name() or (parse(device_name, fields) and means_this_device(fields)) or status_fail(
         status, TF_INVALID_ARGUMENT, "there is no device '%s', but only %s", device_name, cpu_name())
+
+
+cdef const char* spell(const Slice* fields, char* name) noexcept nogil:
+    cdef const char* labels[FIELD_COUNT]
+    cdef int i
+    labels[:] = ["/job:", "/replica:", "/task:", "/device:", ":"]
+    for i in range(<int>(FIELD_COUNT if fields[<int>TYPE].size > 0 else TYPE)):
+        if fields[i].size > 0:
+            strncat(strcat(name, labels[i]), fields[i].data, fields[i].size)
+        elif i == NUMBER:
+            strcat(name, ":*")
+    return name
+
+
+cdef const char* device_canonical_name(const char* device_name, Arena* arena, Status* status) noexcept nogil:
+    cdef Slice fields[FIELD_COUNT]
+    cdef char* name
+    if device_name == NULL or device_name[0] == 0:
+        return ""
+    if strcmp(device_name, cpu_name()) == 0:
+        return cpu_name()
+    if device_name[0] != c"/" or not parse(device_name, fields):
+        status_fail(status, TF_INVALID_ARGUMENT, "'%s' is not a device name such as /device:CPU:0", device_name)
+        return NULL
+    name = <char*>arena_new(arena, strlen(device_name) + strlen("/device::*") + 1, 1, status)
+    return <const char*>NULL if name == NULL else spell(fields, name)

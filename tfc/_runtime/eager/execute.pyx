@@ -2,7 +2,7 @@ from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from tfc._runtime.core.base cimport Arena, arena_empty, arena_free, arena_over, copy_bytes, counter_load
-from tfc._runtime.core.device cimport device_check
+from tfc._runtime.core.device cimport cpu_name, device_check
 from tfc._runtime.core.dtype cimport dtype_name
 from tfc._runtime.core.objects cimport object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_CANCELLED, TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_OK
@@ -122,6 +122,7 @@ cdef bint op_execute(EagerOp* op, Handle** results, int* count, Status* status) 
     try:
         if not prepare(&job, op, 0 if results == NULL else count[0], &arena, status):
             return blame_op(status, &op.type)
+        op.device = cpu_name()
         if add_outputs(&job, results, status) and (submit(executor, op, &job, &arena, status) if executor.is_async
                                                    else job_run(&job, status)):
             count[0] = job.output_count

@@ -20,7 +20,7 @@ from tfc._runtime.ops.kernel cimport MAX_EXPIRING_INPUTS, OpContext
 from tfc._runtime.ops.registry cimport op_type_calls_functions
 from tfc._runtime.ops.signature cimport declared_attrs
 from tfc._runtime.plan.cache cimport plan_obtain
-from tfc._runtime.plan.engine cimport Run, run_begin, run_end, run_may_continue
+from tfc._runtime.plan.engine cimport Run, run_begin, run_end
 from tfc._runtime.plan.executor cimport plan_execute
 from tfc._runtime.plan.lowering cimport Invocation, origin_of_invocation
 from tfc._runtime.plan.plan cimport Plan
@@ -103,7 +103,7 @@ cdef bint job_run(Job* job, Status* status) noexcept nogil:
     run.is_cancelled = NULL if job.cancellation == NULL else &job.cancellation.has_begun
     began_ns = trace_begin(&job.context.trace)
     float_mode = float_mode_enter()
-    succeeded = run_may_continue(run) and dispatch(job, run)
+    succeeded = dispatch(job, run)
     float_mode_restore(float_mode)
     run_end(run)
     if began_ns != 0:

@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t
 
 from tfc._runtime.core.attribute cimport Attr, AttrMap
-from tfc._runtime.core.base cimport Arena, Slice, Vector, WireWriter
+from tfc._runtime.core.base cimport Arena, Slice, Vector, WireWriter, arena_empty, arena_free
 from tfc._runtime.core.status cimport Status, status_prefix
 from tfc._runtime.eager.cancellation cimport Cancellation
 from tfc._runtime.eager.context cimport EagerContext
@@ -24,6 +24,7 @@ cdef struct EagerOp "TFE_Op":
     OpType type
     Function* function  # Keeps the type alive, unless it is an op.
     const char* device
+    Arena device_memory
     Vector inputs  # Of Handle*, each retained.
     int next_argument  # Of the signature, as long as the inputs have followed it.
     Cancellation* cancellation
@@ -38,13 +39,18 @@ cdef extern void op_delete(EagerOp* op) noexcept nogil
 # Back to a new op, unless there is no such type.
 cdef extern bint op_reset(EagerOp* op, Slice type_name, Status* status) noexcept nogil
 
+# Takes over the arena, which holds the name unless that is static.
+cdef inline void op_place(EagerOp* op, const char* device, Arena* arena) noexcept nogil:
+    arena_free(&op.device_memory)
+    op.device, op.device_memory, arena[0] = device, arena[0], arena_empty()
+
 cdef extern bint op_add_inputs(EagerOp* op, Handle** inputs, int count, bint is_list, Status* status) noexcept nogil
 cdef extern void op_drop_inputs(EagerOp* op) noexcept nogil
 
 # Whether it is set, or else its default; NULL if neither.
 cdef extern const Attr* op_attr(const EagerOp* op, int attr_index) noexcept nogil
 
-# As signature_complete_attrs, but TF_NOT_FOUND for one that is missing.
+# As signature_complete_attrs, but TF_NOT_FOUND for one that is missing, unless it is the type of an input.
 cdef extern bint op_complete_attrs(const EagerOp* op, AttrMap* attrs, Arena* arena, Status* status) noexcept nogil
 
 # As a NameAttrList, with defaults filled in.

@@ -1,7 +1,7 @@
 from tfc._runtime.core.attribute cimport Attr, AttrMap, attrs_find
 from tfc._runtime.core.base cimport (
-    Arena, Slice, WireWriter, arena_over, memory_alloc, memory_free, slice_of, slice_width, vector_free, vector_over,
-    vector_push_pointer, vector_reserve, wire_put_bytes,
+    Arena, Slice, WireWriter, arena_empty, arena_free, arena_over, memory_alloc, memory_free, slice_of, slice_width,
+    vector_free, vector_over, vector_push_pointer, vector_reserve, wire_put_bytes,
 )
 from tfc._runtime.core.objects cimport object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_DataType
@@ -9,7 +9,7 @@ from tfc._runtime.core.status cimport Status, allocated, not_null, status_clear,
 from tfc._runtime.eager.context cimport EagerContext, context_find_function
 from tfc._runtime.eager.handle cimport Handle, handles_release
 from tfc._runtime.formats.attr_value cimport FUNCTION_REF_ATTRS, FUNCTION_REF_NAME, attr_map_write
-from tfc._runtime.formats.op_def cimport ArgDefs, AttrDef, OpDef, arg_is_list
+from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDefs, AttrDef, OpDef, arg_is_list
 from tfc._runtime.graph.attr_builder cimport attr_builder_free, attr_builder_infer, built_attrs
 from tfc._runtime.graph.function cimport Function
 from tfc._runtime.ops.registry cimport OpType, op_type_of_function, registry_find
@@ -31,6 +31,7 @@ cdef void clear(EagerOp* op) noexcept nogil:
     object_release(op.function)
     object_release(op.cancellation)
     vector_free(&op.inputs)
+    arena_free(&op.device_memory)
 
 
 cdef void start(EagerOp* op, const OpType* type, Function* function) noexcept nogil:
@@ -39,6 +40,7 @@ cdef void start(EagerOp* op, const OpType* type, Function* function) noexcept no
     op.builder.problem = status_ok()
     op.inputs = vector_over(op.few_inputs, FEW_INPUTS)
     op.type, op.function, op.next_argument, op.cancellation = type[0], function, 0, NULL
+    op.device_memory = arena_empty()
     op.device = ""
 
 
@@ -114,6 +116,15 @@ cdef const Attr* op_attr(const EagerOp* op, int attr_index) noexcept nogil:
     return &declared.default if attr == NULL and declared.has_default else attr
 
 
+cdef bint lacks_an_input_type(const EagerOp* op) noexcept nogil:
+    cdef ArgDefs args = op.type.signature.inputs
+    cdef int i
+    for i in range(args.count):
+        if args.items[i].type_attr != NO_ATTR and op_attr(op, args.items[i].type_attr) == NULL:
+            return True
+    return False
+
+
 cdef bint op_complete_attrs(const EagerOp* op, AttrMap* attrs, Arena* arena, Status* status) noexcept nogil:
     cdef Slice name
     cdef int i
@@ -124,8 +135,8 @@ cdef bint op_complete_attrs(const EagerOp* op, AttrMap* attrs, Arena* arena, Sta
     for i in range(op.type.signature.attr_count):
         if op_attr(op, i) == NULL:
             name = op.type.signature.attrs[i].name
-            return status_fail(status, TF_NOT_FOUND, "attribute '%.*s' is not set, and has no default",
-                               slice_width(name), name.data)
+            return status_fail(status, TF_INVALID_ARGUMENT if lacks_an_input_type(op) else TF_NOT_FOUND,
+                               "attribute '%.*s' is not set, and has no default", slice_width(name), name.data)
     return False
 
 

@@ -24,4 +24,7 @@ cdef extern void trace_op(Trace* trace, const OpType* type, int64_t began_ns) no
 
 # Writes what has been recorded, and forgets it.
 cdef extern void trace_export(Trace* trace, WireWriter* writer) noexcept nogil
+
+# Records no more, and forgets the record.
+cdef extern void trace_stop(Trace* trace) noexcept nogil
 cdef extern void trace_free(Trace* trace) noexcept nogil

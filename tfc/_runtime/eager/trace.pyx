@@ -3,8 +3,8 @@ from libc.stdio cimport snprintf
 from posix.time cimport gettimeofday, timeval
 
 from tfc._runtime.core.base cimport (
-    WIRE_VARINT, WireWriter, counter_load, monotonic_ns, mutex_lock, mutex_unlock, slice_of, wire_append, wire_begin,
-    wire_end, wire_put_bytes, wire_put_number, wire_writer, wire_writer_free, wire_written,
+    WIRE_VARINT, WireWriter, counter_load, counter_store, monotonic_ns, mutex_lock, mutex_unlock, slice_of, wire_append,
+    wire_begin, wire_end, wire_put_bytes, wire_put_number, wire_writer, wire_writer_free, wire_written,
 )
 from tfc._runtime.core.device cimport cpu_name
 from tfc._runtime.core.log cimport log_is_on, log_write
@@ -70,10 +70,18 @@ cdef void trace_export(Trace* trace, WireWriter* writer) noexcept nogil:
     wire_append(writer, wire_written(&trace.functions))
     writer.out_of_memory |= trace.ops.out_of_memory or trace.functions.out_of_memory
     trace_free(trace)
-    trace.ops = trace.functions = wire_writer()
+    mutex_unlock(&trace.lock)
+
+
+cdef void trace_stop(Trace* trace) noexcept nogil:
+    mutex_lock(&trace.lock)
+    counter_store(&trace.times_ops, False)
+    counter_store(&trace.collects_functions, False)
+    trace_free(trace)
     mutex_unlock(&trace.lock)
 
 
 cdef void trace_free(Trace* trace) noexcept nogil:
     wire_writer_free(&trace.ops)
     wire_writer_free(&trace.functions)
+    trace.ops = trace.functions = wire_writer()

@@ -68,38 +68,51 @@ cdef void attr_builder_infer(AttrBuilder* builder, const OpDef* op, const ArgDef
         attr.values.ints[i] = dtype_at(items, i)
 
 
-cdef Attr* add(AttrBuilder* builder, const char* name, TF_AttrType type, bint is_list, int count,
+cdef Attr* add(AttrBuilder* builder, const char* name, TF_AttrType type, bint is_list, int count, bint has_values,
                Status* status) noexcept nogil:
+    cdef Attr* attr
     if builder == NULL:
         return NULL
-    return attr_builder_add(builder, attr_builder_keep(builder, slice_of(name)), type, is_list, count,
-                            &builder.problem if status == NULL else status)
+    status = &builder.problem if status == NULL else status
+    attr = attr_builder_add(builder, attr_builder_keep(builder, slice_of(name)), type, is_list, count, status)
+    if attr != NULL and count > 0 and not has_values:
+        kept_if(not_null(NULL, "its value", status), builder, status)
+        return NULL
+    return attr
+
+
+cdef bint has_strings(const void* const* values, const size_t* lengths, int count) noexcept nogil:
+    cdef int i
+    for i in range(count):
+        if values == NULL or lengths == NULL or (values[i] == NULL and lengths[i] > 0):
+            return False
+    return True
 
 
 cdef void build_numbers(AttrBuilder* builder, const char* name, TF_AttrType type, bint is_list, const void* values,
                         int count) noexcept nogil:
-    cdef Attr* attr = add(builder, name, type, is_list, count, NULL)
+    cdef Attr* attr = add(builder, name, type, is_list, count, values != NULL, NULL)
     if attr != NULL:
         attr_set_numbers(attr, values)
 
 
 cdef void build_strings(AttrBuilder* builder, const char* name, TF_AttrType type, bint is_list,
                         const void* const* values, const size_t* lengths, int count) noexcept nogil:
-    cdef Attr* attr = add(builder, name, type, is_list, count, NULL)
+    cdef Attr* attr = add(builder, name, type, is_list, count, has_strings(values, lengths, count), NULL)
     cdef int i
     for i in range(0 if attr == NULL else count):
         attr.values.strings[i] = attr_builder_keep(builder, slice_make(values[i], lengths[i]))
 
 
 cdef void build_function_name(AttrBuilder* builder, const char* name, Slice function_name) noexcept nogil:
-    cdef Attr* attr = add(builder, name, TF_ATTR_FUNC, False, 1, NULL)
+    cdef Attr* attr = add(builder, name, TF_ATTR_FUNC, False, 1, function_name.data != NULL, NULL)
     if attr != NULL:
         attr.values.functions.name = attr_builder_keep(builder, function_name)
 
 
 cdef void build_shapes(AttrBuilder* builder, const char* name, bint is_list, const int64_t* const* dims,
                        const int* ranks, int count, Status* status) noexcept nogil:
-    cdef Attr* attr = add(builder, name, TF_ATTR_SHAPE, is_list, count, status)
+    cdef Attr* attr = add(builder, name, TF_ATTR_SHAPE, is_list, count, dims != NULL and ranks != NULL, status)
     cdef int i
     for i in range(0 if attr == NULL else count):
         if not kept_if(shape_from_dims(&attr.values.shapes[i], dims[i], max(ranks[i], <int>UNKNOWN), status), builder,
@@ -109,7 +122,7 @@ cdef void build_shapes(AttrBuilder* builder, const char* name, bint is_list, con
 
 cdef void build_shape_protos(AttrBuilder* builder, const char* name, bint is_list, const void* const* protos,
                              const size_t* lengths, int count, Status* status) noexcept nogil:
-    cdef Attr* attr = add(builder, name, TF_ATTR_SHAPE, is_list, count, status)
+    cdef Attr* attr = add(builder, name, TF_ATTR_SHAPE, is_list, count, has_strings(protos, lengths, count), status)
     cdef int i
     for i in range(0 if attr == NULL else count):
         if not kept_if(shape_proto_parse(slice_make(protos[i], lengths[i]), &attr.values.shapes[i], status), builder,
@@ -128,7 +141,7 @@ cdef bint keep_tensor(AttrBuilder* builder, const Tensor* tensor, Slice* proto, 
 
 cdef void build_tensors(AttrBuilder* builder, const char* name, bint is_list, Tensor* const* tensors, int count,
                         Status* status) noexcept nogil:
-    cdef Attr* attr = add(builder, name, TF_ATTR_TENSOR, is_list, count, status)
+    cdef Attr* attr = add(builder, name, TF_ATTR_TENSOR, is_list, count, tensors != NULL, status)
     cdef int i
     for i in range(0 if attr == NULL else count):
         if not kept_if(keep_tensor(builder, tensors[i], &attr.values.strings[i], status), builder, status):
@@ -136,6 +149,6 @@ cdef void build_tensors(AttrBuilder* builder, const char* name, bint is_list, Te
 
 
 cdef void build_from_proto(AttrBuilder* builder, const char* name, Slice proto, Status* status) noexcept nogil:
-    cdef Attr* attr = add(builder, name, TF_ATTR_INT, False, 0, status)
+    cdef Attr* attr = add(builder, name, TF_ATTR_INT, False, 0, True, status)
     if attr != NULL:
         kept_if(attr_value_parse(attr_builder_keep(builder, proto), attr, &builder.arena, status), builder, status)

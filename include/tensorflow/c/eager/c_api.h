@@ -54,8 +54,8 @@ TF_CAPI_EXPORT extern void TFE_ContextSetThreadLocalDevicePlacementPolicy(TFE_Co
                                                                           TFE_ContextDevicePlacementPolicy policy);
 TF_CAPI_EXPORT extern TFE_ContextDevicePlacementPolicy TFE_ContextGetDevicePlacementPolicy(TFE_Context *ctx);
 
-/* While enabled, the name and time of each op are recorded. Exporting waits for queued ops, and moves the record into
- * the buffer as a serialized RunMetadata. */
+/* While enabled, the name and time of each op are recorded, and functions as for graph collection. Exporting waits for
+ * queued ops, and moves the record into the buffer as a serialized RunMetadata. Disabling discards it. */
 TF_CAPI_EXPORT extern void TFE_ContextEnableRunMetadata(TFE_Context *ctx);
 TF_CAPI_EXPORT extern void TFE_ContextDisableRunMetadata(TFE_Context *ctx);
 TF_CAPI_EXPORT extern void TFE_ContextExportRunMetadata(TFE_Context *ctx, TF_Buffer *buf, TF_Status *status);
@@ -121,12 +121,12 @@ typedef struct TFE_Op TFE_Op;
 TF_CAPI_EXPORT extern TFE_Op *TFE_NewOp(TFE_Context *ctx, const char *op_or_function_name, TF_Status *status);
 TF_CAPI_EXPORT extern void TFE_DeleteOp(TFE_Op *op);
 
-/* What these return is borrowed from the op. */
+/* What these return is borrowed from the op. The device is in canonical form, and is the CPU once the op has run. */
 TF_CAPI_EXPORT extern const char *TFE_OpGetName(const TFE_Op *op, TF_Status *status);
 TF_CAPI_EXPORT extern TFE_Context *TFE_OpGetContext(const TFE_Op *op, TF_Status *status);
 TF_CAPI_EXPORT extern const char *TFE_OpGetDevice(const TFE_Op *op, TF_Status *status);
 
-/* A device other than the CPU makes TFE_Execute fail, unless soft placement is on. */
+/* The name begins with a slash. A device other than the CPU makes TFE_Execute fail, unless soft placement is on. */
 TF_CAPI_EXPORT extern void TFE_OpSetDevice(TFE_Op *op, const char *device_name, TF_Status *status);
 
 /* The op keeps its own reference to each input. Adding the arguments in order, lists as lists, also sets the attributes
@@ -180,7 +180,8 @@ TF_CAPI_EXPORT extern void TFE_OpSetAttrFunctionList(TFE_Op *op, const char *att
 
 /* Runs the op, or queues it if the thread's executor is asynchronous. *num_retvals is the room in retvals before, and
  * the number of new handles after a success. The op then drops its inputs and keeps its attributes.
- * TF_NOT_FOUND if a required attribute is unset, or if tfc has no kernel for the op and its type. */
+ * TF_NOT_FOUND if tfc has no kernel for the op and its type, or if a required attribute is unset; if that is the type
+ * of an input, TF_INVALID_ARGUMENT. */
 TF_CAPI_EXPORT extern void TFE_Execute(TFE_Op *op, TFE_TensorHandle **retvals, int *num_retvals, TF_Status *status);
 
 #ifdef __cplusplus

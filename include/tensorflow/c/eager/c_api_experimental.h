@@ -14,8 +14,8 @@ extern "C" {
 /* ---- Executors ---- */
 
 /* An asynchronous executor runs its ops in order on a thread of its own. After one fails, the queued ops, new ops and
- * every wait give its error, until that is cleared. In the child of a fork, ops that were still queued have failed with
- * TF_ABORTED. */
+ * every wait give its error, until that is cleared. In the child of a fork, ops that were still queued never run:
+ * their handles give TF_ABORTED, and the executor takes new ops. */
 typedef struct TFE_Executor TFE_Executor;
 
 /* With a positive limit, TFE_Execute waits while that many ops are queued. Streaming concerns only remote workers. */
@@ -75,7 +75,8 @@ TF_CAPI_EXPORT extern bool TFE_CancellationManagerDeregisterCallback(TFE_Cancell
 TF_CAPI_EXPORT extern bool TFE_CancellationManagerTryDeregisterCallback(TFE_CancellationManager *manager,
                                                                         TFE_CancellationToken token);
 
-/* Once cancelling has begun, the op gives TF_CANCELLED: before it starts or, in a function, between two steps. */
+/* Once cancelling has begun, a function gives TF_CANCELLED, before it starts or between two steps. A plain op
+ * still runs. */
 TF_CAPI_EXPORT extern void TFE_OpSetCancellationManager(TFE_Op *op, TFE_CancellationManager *cancellation_manager,
                                                         TF_Status *status);
 
@@ -133,12 +134,12 @@ TF_CAPI_EXPORT extern void TFE_ContextGetFunctionDef(TFE_Context *ctx, const cha
                                                      TF_Status *status);
 TF_CAPI_EXPORT extern TF_Function *TFE_ContextGetFunction(TFE_Context *ctx, const char *name, TF_Status *status);
 
-/* Always TF_NOT_FOUND, as for any function that came through the C API, which carries no stack traces. */
+/* Leaves the buffer empty, since a function that came through the C API carries no stack traces. */
 TF_CAPI_EXPORT extern void TFE_ContextGetGraphDebugInfo(TFE_Context *ctx, const char *function_name, TF_Buffer *buf,
                                                         TF_Status *status);
 
 /* While enabled, the definition of each function that is executed by name is recorded, for
- * TFE_ContextExportRunMetadata. */
+ * TFE_ContextExportRunMetadata. Disabling is TFE_ContextDisableRunMetadata. */
 TF_CAPI_EXPORT extern void TFE_ContextEnableGraphCollection(TFE_Context *ctx);
 TF_CAPI_EXPORT extern void TFE_ContextDisableGraphCollection(TFE_Context *ctx);
 
