@@ -6,20 +6,34 @@ from typing import TYPE_CHECKING
 
 # Each name is imported when it is first used, so that `import tfc` loads neither NumPy nor the library.
 if TYPE_CHECKING:
+    from tfc import capi as capi
     from tfc import errors as errors
+    from tfc._bindings.graph import Graph as Graph
+    from tfc._bindings.graph import Operation as Operation
+    from tfc._bindings.graph import Output as Output
     from tfc._bindings.tensor import Tensor as Tensor
     from tfc._creation import constant as constant
     from tfc._creation import from_dlpack as from_dlpack
     from tfc._dtype_names import *  # noqa: F403
     from tfc._dtypes import DType as DType
+    from tfc._model import Model as Model
+    from tfc._model import load as load
+    from tfc._session import Session as Session
+    from tfc._signature import Signature as Signature
+    from tfc._specs import TensorSpec as TensorSpec
 
 _DTYPE_NAMES = """
     bool string resource variant float16 float32 float64 bfloat16 complex64 complex128
     int8 int16 int32 int64 uint8 uint16 uint32 uint64 qint8 qint16 qint32 quint8 quint16 int4 uint4 int2 uint2
     float8_e5m2 float8_e4m3fn float8_e4m3fnuz float8_e4m3b11fnuz float8_e5m2fnuz float4_e2m1fn
 """
-_SUBMODULES = ["errors"]
+_SUBMODULES = ["capi", "errors"]
 _MODULE_OF = {
+    **dict.fromkeys(["Graph", "Operation", "Output"], "_bindings.graph"),
+    **dict.fromkeys(["Model", "load"], "_model"),
+    "Session": "_session",
+    "Signature": "_signature",
+    "TensorSpec": "_specs",
     "DType": "_dtypes",
     "Tensor": "_bindings.tensor",
     "constant": "_creation",

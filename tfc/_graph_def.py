@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from tfc._bindings.graph import Graph, Operation, Output
-from tfc._signature import Signature, TensorSpec
+from tfc._bindings.graph import Graph, Operation
+from tfc._feeds import describe
+from tfc._specs import SignatureDef, TensorSpec
 from tfc.errors import OpError
 
 REQUIRED_PLACEHOLDERS = {"Placeholder", "PlaceholderV2"}
@@ -13,9 +14,8 @@ _PLACEHOLDERS = {*REQUIRED_PLACEHOLDERS, "PlaceholderWithDefault"}
 
 
 def read_graph_def(file: Path) -> Graph:
-    graph = Graph()
     try:
-        graph.import_graph_def(file.read_bytes())
+        graph = Graph.from_graph_def(file.read_bytes())
     except OpError as error:
         raise type(error)(f"cannot load {file} as a binary GraphDef: {error}") from None
     if not graph.operations():
@@ -23,13 +23,9 @@ def read_graph_def(file: Path) -> Graph:
     return graph
 
 
-def describe(output: Output) -> TensorSpec:
-    return TensorSpec(output.name, output.dtype, output.shape)
-
-
 def _is_terminal(operation: Operation) -> bool:
     """Unused placeholders and constants are left over from freezing, and are no results."""
-    return not operation.has_consumers and operation.type not in {*_PLACEHOLDERS, "Const"}
+    return not operation._has_consumers and operation.type not in {*_PLACEHOLDERS, "Const"}
 
 
 def _outputs_by_name(operations: list[Operation]) -> dict[str, TensorSpec | None]:
@@ -40,10 +36,10 @@ def _outputs_by_name(operations: list[Operation]) -> dict[str, TensorSpec | None
     }
 
 
-def infer_signature(graph: Graph) -> Signature:
+def infer_signature(graph: Graph) -> SignatureDef:
     """The placeholders are the inputs, and what the terminal nodes yield are the outputs."""
     operations = graph.operations()
-    return Signature(
+    return SignatureDef(
         inputs=_outputs_by_name([operation for operation in operations if operation.type in _PLACEHOLDERS]),
         outputs=_outputs_by_name([operation for operation in operations if _is_terminal(operation)]),
     )

@@ -1,87 +1,146 @@
-"""A loaded model, run by the names in one of its signatures."""
+"""Loading a SavedModel or a frozen GraphDef."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+import functools
+import operator
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from types import MappingProxyType
+from typing import Any, Self
 
-from numpy.typing import NDArray
-
-from tfc._bindings.graph import Graph, Output
-from tfc._bindings.session import Session
-from tfc._bindings.tensor import Tensor, copy_to_tensor
-from tfc._graph_def import REQUIRED_PLACEHOLDERS, describe, infer_signature, read_graph_def
+from tfc._bindings.graph import Graph
+from tfc._bindings.session import Runner
+from tfc._graph_def import infer_signature, read_graph_def
 from tfc._saved_model import choose_meta_graph, read_meta_graphs, saved_model_folder
-from tfc._signature import Signature, TensorSpec, format_shape
+from tfc._session import session_config
+from tfc._signature import Signature
+from tfc._specs import SignatureDef
+
+_DEFAULT_KEY = "serving_default"
 
 
-def _unfed_placeholders(fetches: Iterable[Output], feeds: Iterable[Output]) -> set[str]:
-    """The names of the placeholders' outputs from which data flows to the fetches."""
-    unfed, seen, pending = set(), {feed.name for feed in feeds}, list(fetches)
-    while pending:
-        output = pending.pop()
-        if output.name not in seen:
-            seen.add(output.name)
-            pending += output.operation.inputs
-            if output.operation.type in REQUIRED_PLACEHOLDERS:
-                unfed.add(output.name)
-    return unfed
+class _Deferred:
+    """Unpickles as the result of a call, so that a pickle names nothing of tfc but `load`."""
+
+    def __init__(self, *call: Any) -> None:
+        self.call = call
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.call
 
 
-def _tensor_for(name: str, spec: TensorSpec, array: NDArray[Any]) -> Tensor:
-    if not spec.admits(array.shape):
-        raise ValueError(f"input {name!r}: expected shape {format_shape(spec.shape)}, got {format_shape(array.shape)}")
-    try:
-        return copy_to_tensor(array, spec.dtype)
-    except ValueError as error:
-        raise ValueError(f"input {name!r}: {error}") from None
+class _Signatures(dict[str, Signature]):
+    def __missing__(self, key: str) -> Signature:
+        raise KeyError(f"no signature {key!r}; the model has: {', '.join(self) or 'none'}")
 
 
-@dataclass(frozen=True)
 class Model:
-    graph: Graph
-    session: Session
-    signature: Signature
+    """What `load` returns. Several threads may call it at once, and leaving a `with` block closes it.
 
-    def run(self, inputs: Mapping[str, NDArray[Any]], outputs: Iterable[str]) -> dict[str, Tensor]:
-        """Names are the signature's, or else those of tensors in the graph. Raises ValueError for a wrong request."""
-        feeds = []
-        for name, array in inputs.items():
-            spec = self._spec("input", name, self.signature.inputs)
-            feeds.append((self._output(spec), _tensor_for(name, spec, array)))
-        fetches = {name: self._output(self._spec("output", name, self.signature.outputs)) for name in outputs}
-        self._check_fed(fetches.values(), (output for output, _ in feeds))
-        return dict(zip(fetches, self.session.run(feeds, list(fetches.values())), strict=True))
+    It pickles as its absolute path and options, so unpickling loads it anew, with its variables as they were saved.
+    """
 
-    def _spec(self, role: str, name: str, specs: Mapping[str, TensorSpec | None]) -> TensorSpec:
-        if name in specs:
-            if (spec := specs[name]) is None:
-                raise ValueError(f"{role} {name!r} is made of several tensors; name them as the graph does")
-            return spec
-        if (output := self.graph.find_output(name)) is None:
-            raise ValueError(f"no {role} {name!r}; the model has: {', '.join(specs) or 'none'}")
-        return describe(output)
+    __module__ = "tfc"
 
-    def _output(self, spec: TensorSpec) -> Output:
-        if (output := self.graph.find_output(spec.tensor_name)) is None:
-            raise ValueError(f"the signature names the tensor {spec.tensor_name!r}, which the graph lacks")
-        return output
+    def __init__(self, runner: Runner, definitions: Mapping[str, SignatureDef], recipe: tuple[Any, ...]) -> None:
+        self._runner, self._recipe = runner, recipe
+        self._signatures = _Signatures({key: self._bind(key, each) for key, each in definitions.items()})
 
-    def _check_fed(self, fetches: Iterable[Output], feeds: Iterable[Output]) -> None:
-        if unfed := _unfed_placeholders(fetches, feeds):
-            names = {spec.tensor_name: name for name, spec in self.signature.inputs.items() if spec}
-            raise ValueError(f"missing input: {', '.join(sorted(names.get(tensor, tensor) for tensor in unfed))}")
+    def _bind(self, key: str, definition: SignatureDef) -> Signature:
+        signatures = _Deferred(getattr, (_Deferred(*self._recipe), "signatures"))
+        return Signature(self._runner, definition, (operator.getitem, (signatures, key)))
+
+    @property
+    def signatures(self) -> Mapping[str, Signature]:
+        """The ways to call it, by key. A GraphDef has one, "serving_default"."""
+        return MappingProxyType(self._signatures)
+
+    @property
+    def graph(self) -> Graph:
+        """The graph that it runs, until it is closed."""
+        return self._runner.graph
+
+    def _default_key(self) -> str:
+        return next(iter(self._signatures)) if len(self._signatures) == 1 else _DEFAULT_KEY
+
+    def _signature(self, key: str | None = None) -> Signature:
+        """With no signatures at all the default is an empty one, to select tensors of the graph from."""
+        if key is None and not self._signatures:
+            return self._bind(_DEFAULT_KEY, SignatureDef({}, {}))
+        try:
+            return self._signatures[self._default_key() if key is None else key]
+        except KeyError as error:
+            raise ValueError(*error.args) from None
+
+    def __call__(self, /, *arguments: object, **inputs: object) -> Any:
+        """Call the only signature, or else "serving_default". Return its one output, or a dict if it has several."""
+        if not self._signatures:
+            raise ValueError("the model has no signatures; name its inputs and outputs to tfc.load")
+        outputs = self._signature()(*arguments, **inputs)
+        return next(iter(outputs.values())) if len(outputs) == 1 else outputs
+
+    def close(self) -> None:
+        """Free the model once the calls in progress have ended. Later calls raise CancelledError."""
+        self._runner.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._recipe
+
+    def __repr__(self) -> str:
+        _, (path,) = self._recipe
+        lines = "".join(f"\n  {key}: {signature!r}" for key, signature in self._signatures.items())
+        return f"<tfc.Model {path!r}{lines}>"
 
 
-def load_model(path: Path, tags: Collection[str] | None = None, signature_key: str | None = None) -> Model:
-    """Load a SavedModel, given its folder or its saved_model.pb, or else a frozen GraphDef."""
+def _names(names: str | Iterable[str] | None) -> list[str] | None:
+    return None if names is None else [names] if isinstance(names, str) else list(names)
+
+
+def _open(path: Path, tags: list[str] | None, config: bytes) -> tuple[Runner, dict[str, SignatureDef]]:
     if folder := saved_model_folder(path):
         meta_graph = choose_meta_graph(read_meta_graphs(folder), tags)
-        signature, graph = meta_graph.signature(signature_key), Graph()
-        return Model(graph, Session.from_saved_model(folder, meta_graph.tags, graph), signature)
+        return Runner(Graph(), config, folder.absolute(), meta_graph.tags), meta_graph.signatures
     graph = read_graph_def(path)
-    if tags is not None or signature_key is not None:
+    if tags is not None:
         raise ValueError(f"{path} is a GraphDef, which has no tags or signatures")
-    return Model(graph, Session.from_graph(graph), infer_signature(graph))
+    return Runner(graph, config), {_DEFAULT_KEY: infer_signature(graph)}
+
+
+def load(
+    path: str | os.PathLike[str],
+    tags: str | Iterable[str] | None = None,
+    *,
+    threads: int | None = None,
+    inputs: str | Iterable[str] | None = None,
+    outputs: str | Iterable[str] | None = None,
+) -> Model:
+    """Load a SavedModel, given its folder or its saved_model.pb, or else a binary GraphDef.
+
+    `tags` chooses among a SavedModel's graphs: by default the only one, or else "serve". `threads` is the most that
+    one call uses; by default, all cores.
+
+    A GraphDef's inputs are its placeholders, and its outputs are those of the nodes that nothing depends on. For any
+    model, `inputs` and `outputs` replace those of the default signature: each name is one of that signature's, or a
+    tensor of the graph as "node" or "node:index".
+
+    >>> tfc.load("examples/digits/model")(np.zeros((1, 8, 8, 1))).shape
+    (1, 10)
+    """
+    tags, inputs, outputs = _names(tags), _names(inputs), _names(outputs)
+    options: dict[str, Any] = {"tags": tags, "threads": threads, "inputs": inputs, "outputs": outputs}
+    recipe = (functools.partial(load, **options), (str(Path(path).absolute()),))
+    model = Model(*_open(Path(path), tags, session_config(threads)), recipe)
+    if inputs is not None or outputs is not None:
+        model._signatures[model._default_key()] = model._signature()._select(inputs, outputs)
+    return model
+
+
+load.__module__ = "tfc"  # Pickles of models name this function.

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfc._dtypes import value_dtype
-from tfc._signature import Shape, Signature, TensorSpec
+from tfc._specs import SignatureDef, TensorSpec, decode_shape
 from tfc._wire import Message
 
 FILE_NAME = "saved_model.pb"
 DEFAULT_TAGS = ("serve",)
-DEFAULT_SIGNATURE = "serving_default"
 
 # These entries among the signatures name operations for the loader.
 _LOADER_KEYS = {"__saved_model_init_op", "__saved_model_train_op"}
@@ -23,40 +22,22 @@ _META_GRAPH_INFO, _META_GRAPH_SIGNATURES = 1, 5
 _INFO_TAGS = 4
 _SIGNATURE_INPUTS, _SIGNATURE_OUTPUTS = 1, 2
 _TENSOR_NAME, _TENSOR_DTYPE, _TENSOR_SHAPE = 1, 2, 3
-_SHAPE_DIMS, _SHAPE_UNKNOWN_RANK = 2, 3
-_DIM_SIZE = 1
 
 
 @dataclass(frozen=True)
 class MetaGraph:
     tags: list[str]
-    signatures: dict[str, Signature]
-
-    def signature(self, key: str | None = None) -> Signature:
-        """By default the only signature, or else the usual one. With none at all, tensors go by the graph's names."""
-        if key is None and len(self.signatures) <= 1:
-            return next(iter(self.signatures.values()), Signature({}, {}))
-        key = DEFAULT_SIGNATURE if key is None else key
-        if key not in self.signatures:
-            raise ValueError(f"no signature {key!r}; the model has: {', '.join(self.signatures) or 'none'}")
-        return self.signatures[key]
-
-
-def _shape(shape: Message) -> Shape:
-    if shape.integer(_SHAPE_UNKNOWN_RANK):
-        return None
-    sizes = (dim.integer(_DIM_SIZE) for dim in shape.messages(_SHAPE_DIMS))
-    return tuple(size if size >= 0 else None for size in sizes)
+    signatures: dict[str, SignatureDef]
 
 
 def _tensor_spec(tensor: Message) -> TensorSpec | None:
     if not (name := tensor.string(_TENSOR_NAME)):
         return None
-    return TensorSpec(name, value_dtype(tensor.integer(_TENSOR_DTYPE)), _shape(tensor.message(_TENSOR_SHAPE)))
+    return TensorSpec(name, value_dtype(tensor.integer(_TENSOR_DTYPE)), decode_shape(tensor.message(_TENSOR_SHAPE)))
 
 
-def _signature(signature: Message) -> Signature:
-    return Signature(
+def _signature(signature: Message) -> SignatureDef:
+    return SignatureDef(
         inputs={name: _tensor_spec(tensor) for name, tensor in signature.map(_SIGNATURE_INPUTS).items()},
         outputs={name: _tensor_spec(tensor) for name, tensor in signature.map(_SIGNATURE_OUTPUTS).items()},
     )

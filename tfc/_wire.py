@@ -1,7 +1,8 @@
-"""Read protocol buffers by field number, without a schema and without copying."""
+"""Read and write protocol buffers by field number, without a schema. Reading copies nothing."""
 
 from __future__ import annotations
 
+import struct
 from collections import defaultdict
 
 _VARINT, _FIXED64, _DELIMITED, _FIXED32 = 0, 1, 2, 5
@@ -25,11 +26,35 @@ def _split(data: memoryview, size: int) -> tuple[memoryview, memoryview]:
     return data[:size], data[size:]
 
 
+def _signed(value: int) -> int:
+    return (value + 2**63) % 2**64 - 2**63
+
+
+def _varint(value: int) -> bytes:
+    *leading, last = ((value >> shift) & 0x7F for shift in range(0, value.bit_length() or 1, 7))
+    return bytes([*(group | 0x80 for group in leading), last])
+
+
+def integer_field(field: int, value: int) -> bytes:
+    if _signed(value) != value:
+        raise OverflowError(f"{value} does not fit in int64")
+    return _varint(field * 8 + _VARINT) + _varint(value % 2**64)
+
+
+def float_field(field: int, value: float) -> bytes:
+    return _varint(field * 8 + _FIXED32) + struct.pack("<f", value)
+
+
+def bytes_field(field: int, value: bytes) -> bytes:
+    return _varint(field * 8 + _DELIMITED) + _varint(len(value)) + value
+
+
 class Message:
     """One level of a serialized message. Malformed bytes raise ValueError; absent fields read as their defaults."""
 
     def __init__(self, serialized: bytes | memoryview) -> None:
-        self._integers: dict[int, int] = {}
+        self._integers: defaultdict[int, list[int]] = defaultdict(list)
+        self._fixed: defaultdict[int, list[memoryview]] = defaultdict(list)
         self._payloads: defaultdict[int, list[memoryview]] = defaultdict(list)
         rest = memoryview(serialized)
         while rest:
@@ -38,19 +63,37 @@ class Message:
             if field == 0:
                 raise ValueError("a field has the number 0")
             if wire_type == _VARINT:
-                self._integers[field], rest = _read_varint(rest)
+                value, rest = _read_varint(rest)
+                self._integers[field].append(value)
             elif wire_type == _DELIMITED:
                 size, rest = _read_varint(rest)
                 payload, rest = _split(rest, size)
                 self._payloads[field].append(payload)
             elif wire_type in _FIXED_SIZES:
-                _, rest = _split(rest, _FIXED_SIZES[wire_type])
+                payload, rest = _split(rest, _FIXED_SIZES[wire_type])
+                self._fixed[field].append(payload)
             else:
                 raise ValueError(f"a field has the unknown wire type {wire_type}")
 
     def integer(self, field: int) -> int:
         """A signed integer, an enum or a bool."""
-        return (self._integers.get(field, 0) + 2**63) % 2**64 - 2**63
+        return _signed([0, *self._integers[field]][-1])
+
+    def integers(self, field: int) -> list[int]:
+        """Packed or not."""
+        values = list(self._integers[field])
+        for rest in self._payloads[field]:
+            while rest:
+                value, rest = _read_varint(rest)
+                values.append(value)
+        return list(map(_signed, values))
+
+    def floats(self, field: int) -> list[float]:
+        """Packed or not."""
+        return [value for (value,) in struct.iter_unpack("<f", b"".join(self._fixed[field] + self._payloads[field]))]
+
+    def byte_strings(self, field: int) -> list[bytes]:
+        return list(map(bytes, self._payloads[field]))
 
     def strings(self, field: int) -> list[str]:
         return [str(payload, "utf-8") for payload in self._payloads[field]]

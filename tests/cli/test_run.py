@@ -102,7 +102,7 @@ def test_graph_def(run, frozen, arguments, expected):
         ("-i x=x.npy", "missing input: y"),
         ("-i z=x.npy", "no input 'z'; the model has: x, y"),
         ("-i x=x.npy -i x=x.npy", "input 'x' is given twice"),
-        ("-i x=y.npy", "input 'x': expected shape [?, 2], got []"),
+        ("-i x=y.npy -i y=y.npy", "input 'x': expected shape [?, 2], got []"),
         ("-i x=absent.npy", "absent.npy: No such file"),
         ("-i x=frozen.pb", "cannot read frozen.pb as an .npy file"),
         ("--fetch total:1", "no output 'total:1'; the model has: total, negated"),

@@ -1,122 +1,170 @@
 cimport cython
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from libtfc cimport (TF_DeleteSession, TF_DeleteSessionOptions, TF_DeleteTensor, TF_LoadSessionFromSavedModel,
-                     TF_NewSession, TF_NewSessionOptions, TF_Output, TF_Session, TF_SessionOptions, TF_SessionRun,
-                     TF_Tensor)
+from libtfc cimport (TF_CloseSession, TF_DataTypeSize, TF_DeleteSession, TF_DeleteSessionOptions, TF_DeleteTensor,
+                     TF_LoadSessionFromSavedModel, TF_NewSession, TF_NewSessionOptions, TF_Operation, TF_Output,
+                     TF_Session, TF_SessionOptions, TF_SessionRun, TF_SetConfig, TF_Tensor, TF_TensorByteSize,
+                     TF_TensorData, TF_TensorType, TFE_NewTensorHandle, TFE_TensorHandle)
 
-from tfc._bindings.graph cimport Graph, Output
-from tfc._bindings.status cimport Status
-from tfc._bindings.tensor cimport Tensor, tensor_of_tf_tensor
+from tfc._bindings.arrays cimport copy_of_handle
+from tfc._bindings.graph cimport Graph, operation_in, output_in
+from tfc._bindings.scratch cimport Array, encode
+from tfc._bindings.status cimport Status, check_status, shared_status
+from tfc._bindings.tensor cimport Tensor, tensor_of_handle
 
 import os
 
-
-cdef class _Array:
-    """Owns a zeroed C array."""
-
-    cdef void* data
-
-    def __cinit__(self, size_t count, size_t element_size):
-        self.data = PyMem_Calloc(count, element_size)
-        if self.data == NULL:
-            raise MemoryError
-
-    def __dealloc__(self):
-        PyMem_Free(self.data)
+from tfc.errors import CancelledError
 
 
-cdef class _Options:
+cdef class Options:
     """Owns a TF_SessionOptions."""
 
     cdef TF_SessionOptions* pointer
 
-    def __cinit__(self):
+    def __cinit__(self, bytes config not None):
+        cdef Status status = Status()
         self.pointer = TF_NewSessionOptions()
         if self.pointer == NULL:
             raise MemoryError
+        TF_SetConfig(self.pointer, <const char*>config, len(config), status.pointer)
+        status.raise_if_failed()
 
     def __dealloc__(self):
         TF_DeleteSessionOptions(self.pointer)
 
 
-cdef _Array output_array(list outputs):
-    cdef _Array array = _Array(len(outputs), sizeof(TF_Output))
-    for index in range(len(outputs)):
-        (<TF_Output*>array.data)[index] = (<Output?>outputs[index]).value
-    return array
-
-
-@cython.no_gc_clear  # __dealloc__ needs deletion_status.
-cdef class Session:
-    """Owns a TF_Session. Several threads may run it at once."""
+@cython.no_gc_clear  # __dealloc__ needs the status.
+cdef class SessionOwner:
+    """Owns a TF_Session. Each run holds a reference to this, so the session is deleted only after the last."""
 
     cdef TF_Session* pointer
-    cdef Status deletion_status  # Made beforehand, since __dealloc__ must not fail.
+    cdef Graph graph
+    cdef Status status  # Made beforehand, since __dealloc__ must not fail.
 
-    def __cinit__(self):
-        self.deletion_status = Status()
-
-    def __init__(self):
-        raise TypeError("use Session.from_graph or Session.from_saved_model")
+    def __cinit__(self, Graph graph not None):
+        self.graph = graph
+        self.status = Status()
 
     def __dealloc__(self):
         if self.pointer != NULL:
-            TF_DeleteSession(self.pointer, self.deletion_status.pointer)
+            TF_DeleteSession(self.pointer, self.status.pointer)
 
-    @staticmethod
-    def from_graph(Graph graph not None):
-        cdef Session session = Session.__new__(Session)
-        cdef _Options options = _Options()
-        cdef Status status = Status()
-        session.pointer = TF_NewSession(graph.pointer, options.pointer, status.pointer)
-        status.raise_if_failed()
-        return session
 
-    @staticmethod
-    def from_saved_model(folder, tags, Graph graph not None):
-        """Fill an empty graph with the model's graph that has exactly these tags, and restore its variables."""
-        cdef Session session = Session.__new__(Session)
-        cdef _Options options = _Options()
-        cdef Status status = Status()
-        cdef bytes encoded_folder = os.fsencode(folder)
-        cdef const char* path = encoded_folder
-        cdef list encoded_tags = [tag.encode() for tag in tags]
-        cdef int tag_count = len(encoded_tags)
-        cdef _Array tag_array = _Array(tag_count, sizeof(char*))
-        for index in range(tag_count):
-            (<const char**>tag_array.data)[index] = encoded_tags[index]
-        with nogil:
-            session.pointer = TF_LoadSessionFromSavedModel(options.pointer, NULL, path, <const char**>tag_array.data,
-                                                           tag_count, graph.pointer, NULL, status.pointer)
-        status.raise_if_failed()
-        return session
+cdef restore(SessionOwner owner, Options options, folder, tags):
+    cdef bytes encoded_folder = os.fsencode(folder)
+    cdef const char* path = encoded_folder
+    cdef list encoded_tags = [encode(tag) for tag in tags]
+    cdef int count = len(encoded_tags)
+    cdef Array tag_array = Array(count, sizeof(char*))
+    for index in range(count):
+        (<const char**>tag_array.data)[index] = encoded_tags[index]
+    with nogil:
+        owner.pointer = TF_LoadSessionFromSavedModel(options.pointer, NULL, path, <const char**>tag_array.data, count,
+                                                     owner.graph.pointer, NULL, owner.status.pointer)
 
-    def run(self, feeds, fetches):
-        """Return a Tensor for each Output in fetches. Feeds are pairs of an Output and its Tensor."""
-        cdef list pairs = list(feeds), fetched = list(fetches)
-        cdef list values = [value for _, value in pairs]  # Keeps them alive while other threads run.
-        cdef list results = []
-        cdef int feed_count = len(values), fetch_count = len(fetched)
-        cdef _Array inputs = output_array([output for output, _ in pairs]), outputs = output_array(fetched)
-        cdef _Array input_values = _Array(feed_count, sizeof(TF_Tensor*))
-        cdef _Array output_values = _Array(fetch_count, sizeof(TF_Tensor*))
-        cdef Status status = Status()
-        cdef TF_Tensor** fed = <TF_Tensor**>input_values.data
-        cdef TF_Tensor** computed = <TF_Tensor**>output_values.data
-        cdef TF_Tensor* result
-        try:
-            for index in range(feed_count):
-                fed[index] = (<Tensor?>values[index]).resolve()
+
+cdef class Runner:
+    """A session, which any thread may run or close at any time.
+
+    `config` is a serialized ConfigProto. With a folder, the empty graph receives the SavedModel's that has these tags.
+    """
+
+    cdef SessionOwner owner  # None once closed.
+
+    def __cinit__(self, Graph graph not None, config, folder=None, tags=()):
+        cdef Options options = Options(config)
+        self.owner = SessionOwner(graph)
+        if folder is None:
+            self.owner.pointer = TF_NewSession(graph.pointer, options.pointer, self.owner.status.pointer)
+        else:
+            restore(self.owner, options, folder, tags)
+        self.owner.status.raise_if_failed()
+
+    cdef SessionOwner open_session(self):
+        if self.owner is None:
+            raise CancelledError("the session or model has been closed")
+        return self.owner
+
+    @property
+    def graph(self):
+        return self.open_session().graph
+
+    def output(self, key):
+        return output_in(self.graph, key)
+
+    def close(self):
+        cdef SessionOwner owner = self.owner
+        self.owner = None
+        if owner is not None:
             with nogil:
-                TF_SessionRun(self.pointer, NULL, <TF_Output*>inputs.data, fed, feed_count, <TF_Output*>outputs.data,
-                              computed, fetch_count, NULL, 0, NULL, status.pointer)
-            status.raise_if_failed()
-            for index in range(fetch_count):
-                result, computed[index] = computed[index], NULL
-                results.append(tensor_of_tf_tensor(result))
+                TF_CloseSession(owner.pointer, owner.status.pointer)
+            owner.status.raise_if_failed()
+
+
+cdef Array output_array(Graph graph, list keys):
+    cdef Array array = Array(len(keys), sizeof(TF_Output))
+    for index in range(len(keys)):
+        (<TF_Output*>array.data)[index] = output_in(graph, keys[index]).value
+    return array
+
+
+cdef bint shares_numbers(const TF_Tensor* tensor, TF_Tensor** others, int count) noexcept:
+    cdef size_t address = <size_t>TF_TensorData(tensor)
+    for index in range(count):
+        if address - <size_t>TF_TensorData(others[index]) < TF_TensorByteSize(others[index]):
+            return TF_DataTypeSize(TF_TensorType(tensor)) > 0
+    return False
+
+
+@cython.final
+cdef class Step:
+    """A run with its names resolved. It does not keep the graph of a closed session alive."""
+
+    cdef Runner runner
+    cdef Array feeds, fetches, targets
+    cdef int feed_count, fetch_count, target_count
+    cdef list sources  # For each result, its place among the feeds followed by the fetches.
+
+    def __cinit__(self, Runner runner not None, list feeds not None, list fetches not None, list targets not None):
+        cdef Graph graph = runner.graph
+        places = {output: index for index, output in enumerate(feeds)}
+        computed = [output for output in dict.fromkeys(fetches) if output not in places]  # C refuses to fetch a feed.
+        places.update({output: len(feeds) + index for index, output in enumerate(computed)})
+        self.sources = [places[output] for output in fetches]
+        self.runner = runner
+        self.feed_count, self.fetch_count, self.target_count = len(feeds), len(computed), len(targets)
+        self.feeds = output_array(graph, feeds)
+        self.fetches = output_array(graph, computed)
+        self.targets = Array(len(targets), sizeof(TF_Operation*))
+        for index in range(len(targets)):
+            (<TF_Operation**>self.targets.data)[index] = operation_in(graph, targets[index]).pointer
+
+    def run(self, list values not None):
+        """Take a Tensor for each feed, and return one for each fetch. No result shares numbers with a feed."""
+        cdef SessionOwner session = self.runner.open_session()
+        cdef Array storage = Array(self.feed_count + self.fetch_count, sizeof(TF_Tensor*))
+        cdef TF_Tensor** tensors = <TF_Tensor**>storage.data
+        cdef Status status = Status()
+        cdef list results = []
+        cdef int index
+        try:
+            for index in range(self.feed_count):
+                tensors[index] = (<Tensor?>values[index]).resolve()
+            if self.fetch_count or self.target_count:
+                with nogil:
+                    TF_SessionRun(session.pointer, NULL, <TF_Output*>self.feeds.data, tensors, self.feed_count,
+                                  <TF_Output*>self.fetches.data, tensors + self.feed_count, self.fetch_count,
+                                  <const TF_Operation**>self.targets.data, self.target_count, NULL, status.pointer)
+                status.raise_if_failed()
+            for index in self.sources:
+                results.append(result_of(tensors[index], shares_numbers(tensors[index], tensors, self.feed_count)))
         finally:
-            for index in range(feed_count):
-                TF_DeleteTensor(fed[index])
-            for index in range(fetch_count):
-                TF_DeleteTensor(computed[index])
+            for index in range(self.feed_count + self.fetch_count):
+                TF_DeleteTensor(tensors[index])
         return results
+
+
+cdef Tensor result_of(const TF_Tensor* tensor, bint needs_copy):
+    cdef TFE_TensorHandle* handle = TFE_NewTensorHandle(tensor, shared_status)
+    check_status(shared_status)
+    cdef Tensor shared = tensor_of_handle(handle)
+    return tensor_of_handle(copy_of_handle(shared.handle)) if needs_copy else shared

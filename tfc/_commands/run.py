@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tfc._bindings.tensor import Tensor
 from tfc._commands.array_files import check_writable, read_npy, write_npz
 from tfc._dtypes import NARROW_FLOATS, DType
-from tfc._model import load_model
+from tfc._model import load
 from tfc._signature import Signature
 
 
@@ -54,8 +54,9 @@ def run(
 ) -> None:
     check_writable(output_file)
     inputs = [(name, read_npy(file)) for name, file in input_files]
-    model = load_model(model_path, tags, signature_key)
-    if not (outputs := fetches or list(model.signature.outputs)):
+    signature = load(model_path, tags)._signature(signature_key)
+    if not (fetches or signature.outputs):
         raise ValueError("the model declares no outputs; choose tensors of its graph with --fetch")
-    results = model.run(_by_name(inputs, model.signature), outputs)
+    arrays = _by_name(inputs, signature)
+    results = signature._select(arrays, fetches)(arrays)
     write_npz(output_file, {name: _storable(name, tensor) for name, tensor in results.items()})

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tfc._graph_def import infer_signature, read_graph_def
 from tfc._saved_model import read_meta_graphs, saved_model_folder
-from tfc._signature import Signature, TensorSpec, format_shape
+from tfc._specs import SignatureDef, TensorSpec, format_shape
 
 
 def _cells(role: str, name: str, spec: TensorSpec | None) -> list[str]:
@@ -14,7 +14,7 @@ def _cells(role: str, name: str, spec: TensorSpec | None) -> list[str]:
     return [role, name, spec.dtype.name, format_shape(spec.shape), spec.tensor_name]
 
 
-def _table(signature: Signature, indent: str) -> Iterator[str]:
+def _table(signature: SignatureDef, indent: str) -> Iterator[str]:
     rows = [_cells("input", *entry) for entry in signature.inputs.items()]
     rows += [_cells("output", *entry) for entry in signature.outputs.items()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -1,0 +1,54 @@
+"""From a caller's values to the tensors that a graph expects."""
+
+from __future__ import annotations
+
+import re
+
+from tfc._bindings.graph import Output
+from tfc._bindings.tensor import Operand, Tensor, as_tensor, copy_to_tensor
+from tfc._creation import from_dlpack
+from tfc._dtypes import DType
+from tfc._specs import Shape, TensorSpec, format_shape
+from tfc._values import as_array
+
+# Those that NumPy can export through DLPack.
+_SHAREABLE = {dtype for dtype in DType if re.fullmatch(r"bool|(u?int|float|complex)(8|16|32|64|128)", dtype.name)}
+
+
+class ArgumentError(TypeError, ValueError):
+    """An input has the wrong name, dtype or shape. TensorFlow raises either base for that, depending on the API."""
+
+
+def describe(output: Output) -> TensorSpec:
+    return TensorSpec(output.name, output.dtype, output.shape)
+
+
+def _tensor(value: object, dtype: DType) -> Tensor:
+    if isinstance(value, Operand) and value.dtype is dtype:
+        return as_tensor(value)
+    array, _ = as_array(value, dtype)
+    if dtype in _SHAREABLE and array.flags.c_contiguous and array.flags.aligned:
+        try:
+            return from_dlpack(array)
+        except BufferError:  # NumPy before 2.1 exports no read-only array.
+            pass
+    return copy_to_tensor(array, dtype)
+
+
+def _admits(expected: Shape, shape: tuple[int, ...]) -> bool:
+    if expected is None:
+        return True
+    return len(shape) == len(expected) and all(
+        size in (None, given) for size, given in zip(expected, shape, strict=True)
+    )
+
+
+def tensor_to_feed(name: str, spec: TensorSpec, value: object) -> Tensor:
+    """It shares the value's memory where the dtype and the layout allow."""
+    try:
+        tensor = _tensor(value, spec.dtype)
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(f"input {name!r}: {error}") from None
+    if not _admits(spec.shape, shape := tensor.shape):
+        raise ArgumentError(f"input {name!r}: expected shape {format_shape(spec.shape)}, got {format_shape(shape)}")
+    return tensor
