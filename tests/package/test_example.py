@@ -1,17 +1,11 @@
-import shlex
-
 import pytest
 
-from support.command import DIGITS, Command, attempt, output_of
+from support.command import DIGITS, attempt, compiled
 
 
 @pytest.fixture(scope="module")
 def classify(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("example")
-    flags = shlex.split(Command(folder)("config", "--cflags", "--libs"))
-    strict = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
-    output_of("cc", *strict, DIGITS / "classify.c", *flags, "-o", folder / "classify")
-    return folder / "classify"
+    return compiled(DIGITS / "classify.c", tmp_path_factory.mktemp("example"), "-std=c99", "-pedantic")
 
 
 def test_classifies_the_samples_in_an_empty_environment(classify):

@@ -1,6 +1,7 @@
 """Run programs, and the `tfc` command of the checkout, as a user would."""
 
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -45,3 +46,10 @@ class Command:
 
     def _files(self):
         return {path: path.is_file() and path.read_bytes() for path in self.folder.rglob("*")}
+
+
+def compiled(source, folder, *flags):
+    """Build a C program against tfc, without warnings, and return its path."""
+    library = shlex.split(Command(folder)("config", "--cflags", "--libs"))
+    output_of("cc", "-Wall", "-Wextra", "-Werror", *flags, source, *library, "-o", folder / source.stem)
+    return folder / source.stem

@@ -1,29 +1,6 @@
-/* Each allocation of a load and a run fails in turn. The library's allocator rests on the three functions below. */
-#include <errno.h>
-
+/* Each allocation of a load and a run fails in turn. */
 #include "digits.h"
-
-void *__interceptor_realloc(void *block, size_t size);
-void *__interceptor_calloc(size_t count, size_t size);
-int __interceptor_posix_memalign(void **block, size_t alignment, size_t size);
-
-static bool is_counting;
-static long allocations_left;
-
-/* The sanitizer allocates before it is ready to check anything. */
-#define REPLACEMENT __attribute__((visibility("default"), no_sanitize("address", "undefined")))
-
-REPLACEMENT bool fails_now(void) { return is_counting && allocations_left-- == 0; }
-
-REPLACEMENT void *realloc(void *block, size_t size) { return fails_now() ? NULL : __interceptor_realloc(block, size); }
-
-REPLACEMENT void *calloc(size_t count, size_t size) { return fails_now() ? NULL : __interceptor_calloc(count, size); }
-
-REPLACEMENT int posix_memalign(void **block, size_t alignment, size_t size) {
-  return fails_now() ? ENOMEM : __interceptor_posix_memalign(block, alignment, size);
-}
-
-static void set_counting(bool on) { is_counting = on; }
+#include "failing_allocator.h"
 
 int main(void) {
   TF_Tensor *expected, *probabilities;
