@@ -1,28 +1,8 @@
 /* Prints the median milliseconds of a run of a SavedModel, then the first values of its output.
  * Usage: latency MODEL INPUT_NODE OUTPUT_NODE DIM... for a model of one float32 input. Links with either library. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
-
-#include "tensorflow/c/c_api.h"
+#include "timing.h"
 
 enum { FIRST_DIM_ARGUMENT = 4, MOST_DIMS = 8, WARM_UP_RUNS = 5, TIMED_RUNS = 41, SHOWN_VALUES = 16 };
-
-static void check(const TF_Status *status) {
-  if (TF_GetCode(status) == TF_OK) return;
-  fprintf(stderr, "%s\n", TF_Message(status));
-  exit(1);
-}
-
-static double milliseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
-static int by_value(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 static TF_Tensor *new_input(int rank, char **sizes) {
   int64_t dims[MOST_DIMS];
@@ -42,7 +22,8 @@ int main(int argc, char **argv) {
   TF_Status *status = TF_NewStatus();
   TF_Graph *graph = TF_NewGraph();
   const char *tag = "serve";
-  TF_Session *session = TF_LoadSessionFromSavedModel(TF_NewSessionOptions(), NULL, argv[1], &tag, 1, graph, NULL, status);
+  TF_Session *session =
+      TF_LoadSessionFromSavedModel(TF_NewSessionOptions(), NULL, argv[1], &tag, 1, graph, NULL, status);
   check(status);
   TF_Output feed = {TF_GraphOperationByName(graph, argv[2]), 0}, fetch = {TF_GraphOperationByName(graph, argv[3]), 0};
   TF_Tensor *input = new_input(argc - FIRST_DIM_ARGUMENT, argv + FIRST_DIM_ARGUMENT), *output = NULL;
@@ -54,8 +35,7 @@ int main(int argc, char **argv) {
     check(status);
     if (run >= 0) times[run] = milliseconds() - start;
   }
-  qsort(times, TIMED_RUNS, sizeof times[0], by_value);
-  printf("%f", times[TIMED_RUNS / 2]);
+  printf("%f", median(times, TIMED_RUNS));
   const float *values = TF_TensorData(output);
   for (int64_t i = 0; i < SHOWN_VALUES && i < TF_TensorElementCount(output); i++) printf(" %.9g", values[i]);
   putchar('\n');

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import statistics
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,11 +12,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 from keras import applications, layers
+from programs import CACHE, compiled_for_both, printed_numbers
 
-import tfc
-
-HERE = Path(__file__).resolve().parent
-CACHE = HERE.parent / "build/benchmarks"
 ROUNDS = 3
 
 
@@ -54,17 +50,8 @@ def exported(name: str) -> list[str]:
     return [str(folder), feed.name.partition(":")[0], fetch.name.partition(":")[0], *dims]
 
 
-def compiled(name: str, libraries: list[Path]) -> Path:
-    program = CACHE / f"latency-{name}"
-    rpath = f"-Wl,-rpath,{libraries[0].parent}"
-    command = ["cc", "-O2", f"-I{tfc.get_include()}", HERE / "latency.c", *libraries, rpath, "-o", program]
-    subprocess.run(list(map(str, command)), check=True)
-    return program
-
-
 def measure(program: Path, arguments: list[str]) -> tuple[float, list[float]]:
-    printed = subprocess.run([program, *arguments], check=True, capture_output=True, text=True).stdout
-    milliseconds, *outputs = map(float, printed.split())
+    milliseconds, *outputs = printed_numbers(program, arguments)
     return milliseconds, outputs
 
 
@@ -72,11 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", default=list(MODELS), help=", ".join(MODELS))
     models = {name: exported(name) for name in parser.parse_args().names}
-    wheel = Path(tf.__file__).parent
-    programs = [
-        compiled("tfc", [Path(tfc.get_library())]),
-        compiled("tensorflow", [wheel / "libtensorflow_cc.so.2", wheel / "libtensorflow_framework.so.2"]),
-    ]
+    programs = compiled_for_both("latency")
     print("| Model | libtensorflow, ms | tfc, ms | Lead |\n| --- | --- | --- | --- |")
     leads = []
     for name, arguments in models.items():
