@@ -8,7 +8,9 @@
 enum { TALLIES = 31, MICROSECONDS_BETWEEN_LOOKS = 50 };
 
 /* The threads that hold a mutex or wait for one, counted in several places so that few share a cache line. */
-static struct { _Alignas(MEMORY_ALIGNMENT) atomic_int threads; } tallies[TALLIES];
+static struct {
+  _Alignas(MEMORY_ALIGNMENT) atomic_int threads;
+} tallies[TALLIES];
 
 static _Thread_local int mutexes_held;
 static atomic_bool is_forking;
