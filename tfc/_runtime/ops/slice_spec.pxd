@@ -21,3 +21,7 @@ cdef extern bint slice_spec_parse(OpContext* ctx, const Shape* sliced, SliceSpec
 
 # The selected elements of a tensor of that shape, in the order of the result.
 cdef extern void slice_spec_region(const SliceSpec* spec, const Tensor* tensor, Region* region) noexcept nogil
+
+# Overwrites them with a value that is broadcast to the result's shape. Fails, changing nothing, if it cannot be.
+cdef extern bint slice_spec_assign(OpContext* ctx, const SliceSpec* spec, Tensor* tensor,
+                                   const Tensor* value) noexcept nogil

@@ -1,13 +1,14 @@
 from libc.stdint cimport int64_t, uint32_t
 
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
-from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_text
+from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_size, shape_text
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_int
+from tfc._runtime.ops.broadcast_region cimport check_broadcasts_to, region_broadcast
 from tfc._runtime.ops.context cimport attr_int, check_rank, input_value, merge_dim
 from tfc._runtime.ops.dimensions cimport dims_replace
 from tfc._runtime.ops.kernel cimport OpContext
-from tfc._runtime.ops.region cimport Region, region_of, region_slice
+from tfc._runtime.ops.region cimport Region, region_add_axis, region_copy, region_of, region_slice
 
 
 cdef enum:
@@ -140,3 +141,22 @@ cdef void slice_spec_region(const SliceSpec* spec, const Tensor* tensor, Region*
     region_of(region, tensor)
     for axis in range(region.rank):
         region_slice(region, axis, spec.begins[axis], spec.sizes[axis], spec.steps[axis])
+
+cdef void drop_unit_axes(Region* region) noexcept nogil:
+    cdef int axis, rank = region.rank
+    region.rank = 0
+    for axis in range(rank):
+        if region.dims[axis] != 1:
+            region_add_axis(region, region.dims[axis], region.strides[axis])
+
+cdef bint slice_spec_assign(OpContext* ctx, const SliceSpec* spec, Tensor* tensor, const Tensor* value) noexcept nogil:
+    cdef Region target, source
+    if shape_size(&spec.result) == 0:
+        return True
+    if not check_broadcasts_to(ctx, &value.shape, &spec.result, "the value"):
+        return False
+    slice_spec_region(spec, tensor, &target)
+    region_broadcast(&source, value, &spec.result)
+    drop_unit_axes(&target)  # The result's axes differ from the tensor's only by those.
+    drop_unit_axes(&source)
+    return region_copy(ctx, &target, &source)

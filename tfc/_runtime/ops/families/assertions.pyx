@@ -1,11 +1,12 @@
 """Ops that stop a run when its values are not as the model expects."""
 
+from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int64_t, uint16_t
 from libc.stdio cimport snprintf
 
 from tfc._runtime.core.base cimport (
-    WIRE_VARINT, WireWriter, bfloat16_to_float, half_to_float, slice_of, wire_append, wire_append_number, wire_writer,
-    wire_writer_free, wire_written,
+    WIRE_VARINT, Slice, WireWriter, bfloat16_to_float, half_to_float, slice_of, slice_width, wire_append,
+    wire_append_number, wire_writer, wire_writer_free, wire_written,
 )
 from tfc._runtime.core.dtype cimport ALL_TYPES, COMPLEX_TYPES, FLOAT_TYPES, INTEGER_TYPES, dtype_in, dtype_name
 from tfc._runtime.core.public_types cimport (
@@ -13,8 +14,8 @@ from tfc._runtime.core.public_types cimport (
 )
 from tfc._runtime.core.status cimport allocated, either, status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_int, tensor_string
-from tfc._runtime.ops.context cimport attr_int, check_rank
-from tfc._runtime.ops.kernel cimport OpContext
+from tfc._runtime.ops.context cimport attr_int, attr_string, check_rank, same_shape_as_input, share_output
+from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OpContext
 from tfc._runtime.ops.registry cimport define_op
 
 
@@ -73,5 +74,21 @@ cdef bint assert_compute(OpContext* ctx) noexcept nogil:
     return False
 
 
+cdef bint check_numerics_compute(OpContext* ctx) noexcept nogil:
+    cdef Slice message = attr_string(ctx, "message")
+    cdef bint has_nan = False, has_infinity = False
+    cdef double value
+    cdef int64_t i
+    for i in range(ctx.inputs[0].size):
+        value = real_element(ctx.inputs[0], i)
+        has_nan |= value != value
+        has_infinity |= fabs(value) == INFINITY
+    if not (has_nan or has_infinity):
+        return share_output(ctx, 0, ctx.inputs[0])
+    return status_fail(ctx.status, TF_INVALID_ARGUMENT, "%.*s: the tensor holds %s", slice_width(message), message.data,
+                       either(has_infinity, either(has_nan, "Inf and NaN", "Inf"), "NaN"))
+
 cdef public void define_assertion_ops() noexcept nogil:
+    define_op("CheckNumerics", same_shape_as_input, check_numerics_compute, FLOAT_TYPES, OP_OWN_OUTPUTS)
+    define_op("CheckNumericsV2", same_shape_as_input, check_numerics_compute, FLOAT_TYPES, OP_OWN_OUTPUTS)
     define_op("Assert", assert_shape, assert_compute, ALL_TYPES, 0)

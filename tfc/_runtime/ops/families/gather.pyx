@@ -9,14 +9,14 @@ from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_OK, TF_DataT
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_of_rank, shape_product, shape_text
 from tfc._runtime.core.status cimport Status, status_clear, status_fail, status_ok, status_out_of_memory
 from tfc._runtime.core.tensor cimport Tensor, copy_elements, tensor_int
-from tfc._runtime.ops.context cimport (
-    attr_int, check_rank, input_shape, input_value, merge_dim, resolve_axis, scratch_array,
-)
+from tfc._runtime.ops.context cimport attr_int, check_rank, input_shape, input_value, merge_dim, resolve_axis
 from tfc._runtime.ops.dimensions cimport dims_replace
+from tfc._runtime.ops.float8 cimport FLOAT8_TYPES
 from tfc._runtime.ops.index_tuples cimport NO_SLICE, SelectedSlices, select_slices, selected_slices_shape
 from tfc._runtime.ops.kernel cimport OpContext
-from tfc._runtime.ops.region cimport COMMON_QUANTIZED_TYPES, FLOAT8_TYPES, STORED_TYPES
+from tfc._runtime.ops.region cimport COMMON_QUANTIZED_TYPES, STORED_TYPES
 from tfc._runtime.ops.registry cimport define_op
+from tfc._runtime.ops.row_indices cimport select_rows
 
 
 cdef enum:
@@ -111,19 +111,14 @@ cdef bint gather_into(OpContext* ctx, const Tensor* params, const Tensor* indice
                       Tensor* result) noexcept nogil:
     cdef int resolved = <int>(axis + params.shape.rank if axis < 0 else axis)
     cdef int batch_rank = <int>(batch_dims + indices.shape.rank if batch_dims < 0 else batch_dims)
-    cdef int64_t i, choices = params.shape.dims[resolved]
+    cdef int64_t choices = params.shape.dims[resolved]
     cdef int64_t* positions
     cdef Gathering task
     if result.size == 0:
         return True
-    positions = <int64_t*>scratch_array(ctx, indices.size, sizeof(int64_t))
+    positions = select_rows(ctx, indices, choices, "indices")
     if positions == NULL:
         return False
-    for i in range(indices.size):
-        positions[i] = tensor_int(indices, i)
-        if not 0 <= positions[i] < choices:
-            return status_fail(ctx.status, TF_INVALID_ARGUMENT, "index %ld, element %ld of indices, is not in [0, %ld)",
-                               positions[i], i, choices)
     task = Gathering(params=params, result=result, positions=positions, choices=choices, status=NULL,
                      picks=shape_product(&indices.shape, batch_rank, indices.shape.rank),
                      rows_per_batch=shape_product(&params.shape, batch_rank, resolved),

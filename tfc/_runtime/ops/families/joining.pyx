@@ -11,8 +11,9 @@ from tfc._runtime.ops.context cimport (
     attr_int, check_rank, input_shape, input_value, input_with_rank, merge_dim, resolve_axis, set_output_shape,
 )
 from tfc._runtime.ops.dimensions cimport check_one_element, dim_add, dim_divide, dims_replace
+from tfc._runtime.ops.float8 cimport FLOAT8_TYPES
 from tfc._runtime.ops.kernel cimport OpContext
-from tfc._runtime.ops.region cimport FLOAT8_TYPES, NIBBLE_TYPES, STORED_TYPES, VALUE_TYPES, copy_rows
+from tfc._runtime.ops.region cimport NIBBLE_TYPES, STORED_TYPES, VALUE_TYPES, copy_rows
 from tfc._runtime.ops.registry cimport define_op
 
 
@@ -21,11 +22,11 @@ cdef int64_t rows_before(const Tensor* whole, int64_t axis) noexcept nogil:
     return shape_product(&whole.shape, 0, <int>(axis + whole.shape.rank if axis < 0 else axis))
 
 
-cdef bint join(OpContext* ctx, int count, int64_t axis) noexcept nogil:
+cdef bint join(OpContext* ctx, int first, int count, int64_t axis) noexcept nogil:
     cdef Tensor* whole = &ctx.outputs[0]
     cdef int64_t rows = rows_before(whole, axis), stride = whole.size // rows, offset = 0, length
     cdef int i
-    for i in range(count):
+    for i in range(first, first + count):
         length = ctx.inputs[i].size // rows
         if not copy_rows(ctx, rows, length, whole, offset, stride, ctx.inputs[i], 0, length):
             return False
@@ -49,15 +50,19 @@ cdef bint fail_to_join(OpContext* ctx, int index, const Shape* others) noexcept 
                        shape_text(input_shape(ctx, index)).chars, shape_text(others).chars)
 
 
+cdef int concat_axis_input(const OpContext* ctx) noexcept nogil:
+    """The variant is the index of the first value, and the axis comes before or after the values."""
+    return 0 if ctx.kernel.variant else ctx.input_count - 1
+
 cdef bint concat_shape(OpContext* ctx) noexcept nogil:
-    cdef int i, axis, rank = UNKNOWN, count = ctx.input_count - 1
-    cdef const Tensor* position = input_value(ctx, count)
+    cdef int i, axis, rank = UNKNOWN, first = ctx.kernel.variant, end = first + ctx.input_count - 1
+    cdef const Tensor* position = input_value(ctx, concat_axis_input(ctx))
     cdef Shape* shape = &ctx.outputs[0].shape
     cdef int64_t total = 0
     cdef Shape part
-    if not check_one_element(ctx, count, 1, "axis"):
+    if not check_one_element(ctx, concat_axis_input(ctx), 1, "axis"):
         return False
-    for i in range(count):
+    for i in range(first, end):
         rank = max(rank, input_shape(ctx, i).rank)
     if rank == 0:
         return status_fail(ctx.status, TF_INVALID_ARGUMENT, "scalars cannot be concatenated, only stacked")
@@ -66,7 +71,7 @@ cdef bint concat_shape(OpContext* ctx) noexcept nogil:
         return True
     if not resolve_axis(ctx, tensor_int(position, 0), rank, &axis):
         return False
-    for i in range(count):
+    for i in range(first, end):
         if not (input_with_rank(ctx, i, rank, "each input", &part) and dim_add(ctx, &total, part.dims[axis])):
             return False
         part.dims[axis] = UNKNOWN
@@ -77,7 +82,7 @@ cdef bint concat_shape(OpContext* ctx) noexcept nogil:
 
 
 cdef bint concat_compute(OpContext* ctx) noexcept nogil:
-    return join(ctx, ctx.input_count - 1, tensor_int(ctx.inputs[ctx.input_count - 1], 0))
+    return join(ctx, ctx.kernel.variant, ctx.input_count - 1, tensor_int(ctx.inputs[concat_axis_input(ctx)], 0))
 
 
 cdef bint pack_shape(OpContext* ctx) noexcept nogil:
@@ -92,7 +97,7 @@ cdef bint pack_shape(OpContext* ctx) noexcept nogil:
 
 
 cdef bint pack_compute(OpContext* ctx) noexcept nogil:
-    return join(ctx, ctx.input_count, attr_int(ctx, "axis"))
+    return join(ctx, 0, ctx.input_count, attr_int(ctx, "axis"))
 
 
 cdef bint set_output_shapes(OpContext* ctx, const Shape* shape) noexcept nogil:
@@ -180,6 +185,7 @@ cdef bint split_v_compute(OpContext* ctx) noexcept nogil:
 cdef public void define_joining_ops() noexcept nogil:
     cdef int64_t types = STORED_TYPES | FLOAT8_TYPES, split_types = types | NIBBLE_TYPES | 1 << TF_QUINT8
     define_op("ConcatV2", concat_shape, concat_compute, VALUE_TYPES | FLOAT8_TYPES | QUANTIZED_TYPES, 0)
+    define_op("Concat", concat_shape, concat_compute, VALUE_TYPES | FLOAT8_TYPES | QUANTIZED_TYPES, 0).variant = 1
     define_op("Pack", pack_shape, pack_compute, types | QUANTIZED_TYPES, 0)
     define_op("Unpack", unpack_shape, unpack_compute, types, 0)
     define_op("Split", split_shape, split_compute, split_types, 0)

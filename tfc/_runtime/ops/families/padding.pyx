@@ -1,20 +1,27 @@
-"""Ops that put a border around a tensor."""
+"""Ops that put a border around a tensor, or fold one back into it."""
 
 from libc.stdint cimport int64_t
 
 from tfc._runtime.core.base cimport Slice, slice_is
+from tfc._runtime.core.dtype cimport NUMBER_TYPES
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
-from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_of_rank, shape_text
+from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_of_rank, shape_product, shape_text
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.core.tensor cimport Tensor
-from tfc._runtime.ops.context cimport attr_string, check_rank, input_shape, input_value, same_shape_as_input
-from tfc._runtime.ops.kernel cimport OpContext
+from tfc._runtime.ops.context cimport (
+    attr_string, check_rank, input_shape, input_value, same_shape_as_input, scratch_array,
+)
+from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OpContext
 from tfc._runtime.ops.paddings cimport check_paddings, dim_pad, padding_after, padding_before
 from tfc._runtime.ops.region cimport (
-    COMMON_QUANTIZED_TYPES, VALUE_TYPES, Region, region_copy, region_fill, region_of, region_slice,
+    COMMON_QUANTIZED_TYPES, VALUE_TYPES, Region, fill_tensor, region_copy, region_fill, region_of, region_slice,
 )
 from tfc._runtime.ops.registry cimport define_op
+from tfc._runtime.ops.updates cimport UPDATE_ADD, row_pairs, update_rows
 
+
+cdef enum:
+    ADDS_BORDER, REMOVES_BORDER
 
 cdef enum Border:
     BORDER_CONSTANT
@@ -29,10 +36,16 @@ cdef Border border_of(const OpContext* ctx) noexcept nogil:
     return BORDER_REFLECT if slice_is(mode, "REFLECT") else BORDER_SYMMETRIC
 
 
+cdef bint check_mirrorable(OpContext* ctx, int axis, int64_t size) noexcept nogil:
+    cdef int64_t widest = max(padding_before(ctx.inputs[1], axis), padding_after(ctx.inputs[1], axis))
+    return widest <= size - (border_of(ctx) == BORDER_REFLECT) or status_fail(
+        ctx.status, TF_INVALID_ARGUMENT, "axis %d of %s is too short to mirror %ld elements", axis,
+        shape_text(input_shape(ctx, 0)).chars, widest)
+
 cdef bint pad_shape(OpContext* ctx) noexcept nogil:
     cdef const Tensor* paddings = input_value(ctx, 1)
     cdef Shape* shape = &ctx.outputs[0].shape
-    cdef int64_t widest, rank = input_shape(ctx, 0).rank
+    cdef int64_t rank = input_shape(ctx, 0).rank
     cdef Border border = border_of(ctx)
     cdef int axis
     if not (check_paddings(ctx, 1, "paddings", &rank)
@@ -43,12 +56,16 @@ cdef bint pad_shape(OpContext* ctx) noexcept nogil:
         return True
     same_shape_as_input(ctx)
     for axis in range(shape.rank):
-        widest = max(padding_before(paddings, axis), padding_after(paddings, axis))
-        if (border != BORDER_CONSTANT and shape.dims[axis] != UNKNOWN
-                and widest > shape.dims[axis] - (border == BORDER_REFLECT)):
-            return status_fail(ctx.status, TF_INVALID_ARGUMENT, "axis %d of %s is too short to mirror %ld elements",
-                               axis, shape_text(input_shape(ctx, 0)).chars, widest)
-        if not dim_pad(ctx, &shape.dims[axis], paddings, axis):
+        if shape.dims[axis] == UNKNOWN:
+            continue
+        if ctx.kernel.variant == REMOVES_BORDER:
+            shape.dims[axis] = max(shape.dims[axis] - padding_before(paddings, axis), 0) - padding_after(paddings, axis)
+            if shape.dims[axis] <= 0:
+                return status_fail(ctx.status, TF_INVALID_ARGUMENT, "the paddings leave nothing of axis %d of %s", axis,
+                                   shape_text(input_shape(ctx, 0)).chars)
+        if border != BORDER_CONSTANT and not check_mirrorable(ctx, axis, shape.dims[axis]):
+            return False
+        if ctx.kernel.variant == ADDS_BORDER and not dim_pad(ctx, &shape.dims[axis], paddings, axis):
             return False
     return True
 
@@ -90,8 +107,34 @@ cdef bint pad_compute(OpContext* ctx) noexcept nogil:
     return True
 
 
+cdef inline int64_t mirrored_index(int64_t index, int64_t size, int skipped) noexcept nogil:
+    return skipped - 1 - index if index < 0 else 2 * size - 1 - skipped - index if index >= size else index
+
+cdef bint mirror_pad_grad_compute(OpContext* ctx) noexcept nogil:
+    cdef const Shape* padded = input_shape(ctx, 0)
+    cdef Tensor* output = &ctx.outputs[0]
+    cdef int axis, rank = padded.rank, skipped = border_of(ctx) == BORDER_REFLECT
+    cdef int64_t row, i, start, before, size, count = 1
+    while rank > 0 and padded.dims[rank - 1] == output.shape.dims[rank - 1]:
+        rank -= 1
+    cdef int64_t* rows = <int64_t*>scratch_array(ctx, shape_product(padded, 0, rank), sizeof(int64_t))
+    if rows == NULL:
+        return False
+    rows[0] = 0
+    for axis in range(rank):  # Splits each row so far along one more axis; backwards, so as to do it in place.
+        before, size = padding_before(ctx.inputs[1], axis), output.shape.dims[axis]
+        for row in range(count - 1, -1, -1):
+            start = rows[row] * size
+            for i in range(padded.dims[axis]):
+                rows[row * padded.dims[axis] + i] = start + mirrored_index(i - before, size, skipped)
+        count *= padded.dims[axis]
+    return fill_tensor(ctx, output, NULL) and update_rows(
+        ctx, UPDATE_ADD, output, ctx.inputs[0], row_pairs(count, shape_product(padded, rank, padded.rank), rows, NULL))
+
 cdef public void define_padding_ops() noexcept nogil:
     cdef int64_t types = VALUE_TYPES | COMMON_QUANTIZED_TYPES
     define_op("Pad", pad_shape, pad_compute, types, 0)
     define_op("PadV2", pad_shape, pad_compute, types, 0)
     define_op("MirrorPad", pad_shape, pad_compute, types, 0)
+    define_op("MirrorPadGrad", pad_shape, mirror_pad_grad_compute, NUMBER_TYPES,
+              OP_WIDEN_HALVES).variant = REMOVES_BORDER

@@ -5,14 +5,15 @@ from libc.stdint cimport INT64_MAX, int64_t, uint16_t, uint64_t
 
 from tfc._runtime.core.base cimport bfloat16_from_float, bfloat16_to_float, half_from_float, half_to_float
 from tfc._runtime.core.dtype cimport FLOAT_TYPES, INDEX_TYPES, dtype_in
-from tfc._runtime.core.public_types cimport TF_BFLOAT16, TF_FLOAT, TF_HALF, TF_INVALID_ARGUMENT, TF_DataType
+from tfc._runtime.core.public_types cimport TF_BFLOAT16, TF_DOUBLE, TF_FLOAT, TF_HALF, TF_INVALID_ARGUMENT, TF_DataType
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_of_vector
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_int, tensor_set_int
-from tfc._runtime.ops.context cimport input_value
+from tfc._runtime.ops.context cimport check_rank, input_value
 from tfc._runtime.ops.dimensions cimport check_one_element
 from tfc._runtime.ops.kernel cimport OpContext
 from tfc._runtime.ops.registry cimport define_op
+from tfc._runtime.ops.row_indices cimport input_as_count
 
 
 cdef double rounded(TF_DataType dtype, double value) noexcept nogil:
@@ -101,5 +102,22 @@ cdef bint range_compute(OpContext* ctx) noexcept nogil:
     return True
 
 
+cdef bint lin_space_shape(OpContext* ctx) noexcept nogil:
+    cdef Shape* shape = &ctx.outputs[0].shape
+    shape.rank = 1
+    return (check_rank(ctx, 0, 0, 0, "start") and check_rank(ctx, 1, 0, 0, "stop")
+            and input_as_count(ctx, 2, "num", shape.dims)
+            and (shape.dims[0] != 0 or status_fail(ctx.status, TF_INVALID_ARGUMENT, "num must be positive, but is 0")))
+
+cdef bint lin_space_compute(OpContext* ctx) noexcept nogil:
+    cdef Tensor* output = &ctx.outputs[0]
+    cdef double start = real_scalar(ctx.inputs[0]), stop = real_scalar(ctx.inputs[1])
+    if output.size > 1:
+        write_real_range(output, start, rounded(output.dtype, rounded(output.dtype, stop - start) / (output.size - 1)))
+        store_real(output, output.size - 1, stop)
+    store_real(output, 0, start)
+    return True
+
 cdef public void define_range_ops() noexcept nogil:
+    define_op("LinSpace", lin_space_shape, lin_space_compute, 1 << TF_FLOAT | 1 << TF_DOUBLE, 0)
     define_op("Range", range_shape, range_compute, FLOAT_TYPES | INDEX_TYPES, 0)

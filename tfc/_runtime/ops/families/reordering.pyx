@@ -7,14 +7,16 @@ from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
 from tfc._runtime.core.shape cimport MAX_RANK, UNKNOWN, Shape, shape_merge, shape_of_rank, shape_text
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_int
+from tfc._runtime.ops.conjugation cimport conjugate_tensor
 from tfc._runtime.ops.context cimport (
     attr_int, check_rank, input_shape, input_value, merge_dim, resolve_axis, same_shape_as_input, set_output_shape,
 )
 from tfc._runtime.ops.dimensions cimport check_one_per_axis
+from tfc._runtime.ops.float8 cimport FLOAT8_TYPES
 from tfc._runtime.ops.kernel cimport OpContext
 from tfc._runtime.ops.region cimport (
-    FLOAT8_TYPES, STORED_TYPES, VALUE_TYPES, Region, copy_tensor, region_add_axis, region_copy, region_of, region_slice,
-    region_start, region_to_output,
+    STORED_TYPES, VALUE_TYPES, Region, copy_tensor, region_add_axis, region_copy, region_of, region_slice, region_start,
+    region_to_output,
 )
 from tfc._runtime.ops.registry cimport define_op
 
@@ -62,6 +64,12 @@ cdef bint transpose_compute(OpContext* ctx) noexcept nogil:
         region_add_axis(&permuted, source.dims[axes[i]], source.strides[axes[i]])
     return region_to_output(ctx, &permuted)
 
+
+cdef bint conjugate_transpose_compute(OpContext* ctx) noexcept nogil:
+    if not transpose_compute(ctx):
+        return False
+    conjugate_tensor(&ctx.outputs[0])
+    return True
 
 cdef bint reverse_shape(OpContext* ctx) noexcept nogil:
     cdef const Tensor* listed = input_value(ctx, 1)
@@ -178,6 +186,7 @@ cdef bint roll_compute(OpContext* ctx) noexcept nogil:
 
 cdef public void define_reordering_ops() noexcept nogil:
     define_op("Transpose", transpose_shape, transpose_compute, STORED_TYPES | FLOAT8_TYPES, 0)
+    define_op("ConjugateTranspose", transpose_shape, conjugate_transpose_compute, STORED_TYPES | FLOAT8_TYPES, 0)
     define_op("ReverseV2", reverse_shape, reverse_compute, VALUE_TYPES, 0)
     define_op("ReverseSequence", reverse_sequence_shape, reverse_sequence_compute, VALUE_TYPES, 0)
     define_op("Roll", roll_shape, roll_compute, STORED_TYPES, 0)

@@ -11,12 +11,14 @@ from tfc._runtime.core.public_types cimport (
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_merge, shape_of_rank, shape_of_vector, shape_text
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_int
+from tfc._runtime.ops.broadcast_region cimport region_broadcast
 from tfc._runtime.ops.context cimport input_as_shape, input_shape, input_value, same_shape_as_input
 from tfc._runtime.ops.dimensions cimport check_one_element, check_one_per_axis, dim_multiply
+from tfc._runtime.ops.float8 cimport FLOAT8_TYPES
 from tfc._runtime.ops.kernel cimport OP_READS_SHAPES, OpContext
 from tfc._runtime.ops.region cimport (
-    FLOAT8_TYPES, NIBBLE_TYPES, STORED_TYPES, VALUE_TYPES, Region, fill_tensor, region_add_axis, region_of,
-    region_start, region_to_output,
+    NIBBLE_TYPES, STORED_TYPES, VALUE_TYPES, Region, fill_tensor, region_add_axis, region_of, region_start,
+    region_to_output,
 )
 from tfc._runtime.ops.registry cimport define_op
 
@@ -100,15 +102,8 @@ cdef bint broadcast_to_shape(OpContext* ctx) noexcept nogil:
 
 
 cdef bint broadcast_to_compute(OpContext* ctx) noexcept nogil:
-    cdef const Shape* shape = &ctx.outputs[0].shape
-    cdef Region once, repeated
-    cdef int axis, own_axis
-    region_of(&once, ctx.inputs[0])
-    region_start(&repeated, ctx.inputs[0])
-    for axis in range(shape.rank):
-        own_axis = axis - (shape.rank - once.rank)
-        region_add_axis(&repeated, shape.dims[axis],
-                        0 if own_axis < 0 or once.dims[own_axis] == 1 else once.strides[own_axis])
+    cdef Region repeated
+    region_broadcast(&repeated, ctx.inputs[0], &ctx.outputs[0].shape)
     return region_to_output(ctx, &repeated)
 
 

@@ -1,21 +1,24 @@
-"""Ops that select a regular part of a tensor."""
+"""Ops that read or write a regular part of a tensor."""
 
 from libc.stdint cimport int64_t
 
 from tfc._runtime.core.dtype cimport NUMBER_TYPES, OBJECT_TYPES
 from tfc._runtime.core.public_types cimport TF_BOOL, TF_INVALID_ARGUMENT
-from tfc._runtime.core.shape cimport MAX_RANK, UNKNOWN, Shape, shape_is_known, shape_of_rank, shape_text
+from tfc._runtime.core.shape cimport MAX_RANK, UNKNOWN, Shape, shape_is_known, shape_merge, shape_of_rank, shape_text
 from tfc._runtime.core.status cimport either, status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_int
-from tfc._runtime.ops.context cimport check_rank, input_shape, input_value, same_shape_as_input, set_output_shape
+from tfc._runtime.ops.context cimport (
+    check_rank, input_as_shape, input_shape, input_value, same_shape_as_input, set_output_shape,
+)
 from tfc._runtime.ops.dimensions cimport check_one_per_axis
-from tfc._runtime.ops.kernel cimport OpContext
+from tfc._runtime.ops.families.scatter cimport start_output_from_input
+from tfc._runtime.ops.float8 cimport FLOAT8_TYPES
+from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OpContext
 from tfc._runtime.ops.region cimport (
-    COMMON_QUANTIZED_TYPES, FLOAT8_TYPES, VALUE_TYPES, Region, copy_rows, fill_tensor, region_of, region_slice,
-    region_to_output,
+    COMMON_QUANTIZED_TYPES, VALUE_TYPES, Region, copy_rows, fill_tensor, region_of, region_slice, region_to_output,
 )
 from tfc._runtime.ops.registry cimport define_op
-from tfc._runtime.ops.slice_spec cimport SliceSpec, slice_spec_parse, slice_spec_region
+from tfc._runtime.ops.slice_spec cimport SliceSpec, slice_spec_assign, slice_spec_parse, slice_spec_region
 
 
 cdef bint slice_shape(OpContext* ctx) noexcept nogil:
@@ -64,6 +67,30 @@ cdef bint strided_slice_compute(OpContext* ctx) noexcept nogil:
     return region_to_output(ctx, &part)
 
 
+cdef bint strided_slice_grad_shape(OpContext* ctx) noexcept nogil:
+    cdef SliceSpec spec
+    if not (input_as_shape(ctx, 0, "shape", &ctx.outputs[0].shape)
+            and slice_spec_parse(ctx, &ctx.outputs[0].shape, &spec)):
+        return False
+    return shape_merge(&spec.result, input_shape(ctx, 4)) or status_fail(
+        ctx.status, TF_INVALID_ARGUMENT, "dy must have the slice's shape %s, but has %s",
+        shape_text(&spec.result).chars, shape_text(input_shape(ctx, 4)).chars)
+
+cdef bint write_strided_slice(OpContext* ctx) noexcept nogil:
+    cdef SliceSpec spec
+    return (slice_spec_parse(ctx, &ctx.outputs[0].shape, &spec)
+            and slice_spec_assign(ctx, &spec, &ctx.outputs[0], ctx.inputs[4]))
+
+cdef bint strided_slice_grad_compute(OpContext* ctx) noexcept nogil:
+    return fill_tensor(ctx, &ctx.outputs[0], NULL) and write_strided_slice(ctx)
+
+cdef bint strided_slice_update_shape(OpContext* ctx) noexcept nogil:
+    cdef SliceSpec spec
+    return slice_spec_parse(ctx, input_shape(ctx, 0), &spec) and same_shape_as_input(ctx)
+
+cdef bint strided_slice_update_compute(OpContext* ctx) noexcept nogil:
+    return start_output_from_input(ctx) and write_strided_slice(ctx)
+
 cdef bint band_part_shape(OpContext* ctx) noexcept nogil:
     cdef const Shape* shape = input_shape(ctx, 0)
     cdef const Tensor* diagonals
@@ -102,4 +129,7 @@ cdef public void define_slicing_ops() noexcept nogil:
     cdef int64_t types = VALUE_TYPES | FLOAT8_TYPES | COMMON_QUANTIZED_TYPES
     define_op("Slice", slice_shape, slice_compute, types, 0)
     define_op("StridedSlice", strided_slice_shape, strided_slice_compute, types | OBJECT_TYPES, 0)
+    define_op("StridedSliceGrad", strided_slice_grad_shape, strided_slice_grad_compute, types | OBJECT_TYPES, 0)
+    define_op("TensorStridedSliceUpdate", strided_slice_update_shape, strided_slice_update_compute,
+              types | OBJECT_TYPES, OP_OWN_OUTPUTS)
     define_op("MatrixBandPart", band_part_shape, band_part_compute, NUMBER_TYPES | 1 << TF_BOOL, 0)

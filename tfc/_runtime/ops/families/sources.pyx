@@ -68,5 +68,6 @@ cdef public void define_source_ops() noexcept nogil:
     define_op("Identity", same_shape_as_input, NULL, ALL_TYPES, OP_VIEW)
     define_op("Snapshot", same_shape_as_input, NULL, ALL_TYPES, OP_VIEW)
     define_op("StopGradient", same_shape_as_input, NULL, ALL_TYPES, OP_VIEW)
+    define_op("PreventGradient", same_shape_as_input, NULL, ALL_TYPES, OP_VIEW)
     define_op("IdentityN", identity_n_shape, identity_n_compute, ALL_TYPES, OP_OWN_OUTPUTS)
     define_op("NoOp", identity_n_shape, identity_n_compute, ALL_TYPES, OP_OWN_OUTPUTS)
