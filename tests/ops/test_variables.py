@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from support.client import Code, Graph, Session, dtype_of
 from support.compare import assert_close, fails_with
-from support.values import ALL_DTYPES, random_array
+from support.values import ALL_DTYPES, FLOAT_DTYPES, random_array
 
 ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 
@@ -131,3 +131,52 @@ def test_resource_gather_matches_tensorflow(lib, reference, rng, dtype, indices,
 def test_resource_gather_rejects_what_lies_outside_the_table(either_lib, shape, index, batch_dims, is_written):
     with fails_with(Code.INVALID_ARGUMENT):
         gather(either_lib, np.zeros(shape, np.float32), np.int32([index]), batch_dims, is_written)
+
+
+def update(session, op, variable, value):
+    session.run(targets=[session.graph.add(op, variable, session.graph.constant(value))])
+
+
+@pytest.mark.parametrize("dtype", [*FLOAT_DTYPES, "int8", "uint16", "int32", "uint32", "int64", "complex64"])
+@pytest.mark.parametrize("shape", [(), (0,), (2, 3)])
+def test_adding_and_subtracting(either_lib, rng, dtype, shape):
+    start, more, less = (np.asarray(rng.integers(low, low + 9, shape)).astype(dtype) for low in (20, 10, 0))
+    session, variable = session_holding(either_lib, start)
+    update(session, "AssignAddVariableOp", variable, more)
+    update(session, "AssignSubVariableOp", variable, less)
+    assert_close(read(session, variable, dtype_of(start)), np.asarray(start + more - less), 0)
+
+
+@pytest.mark.parametrize("op", ["AssignAddVariableOp", "AssignSubVariableOp"])
+def test_update_needs_a_value_of_the_same_shape(either_lib, op):
+    session, variable = session_holding(either_lib, np.float32([1, 2]))
+    with fails_with(Code.INVALID_ARGUMENT):
+        update(session, op, variable, np.float32([1]))
+    with fails_with(Code.NOT_FOUND):
+        update(session, op, handle(session.graph, "unset"), np.float32(1))
+
+
+@pytest.mark.parametrize("out_type", [tf.int32, tf.int64])
+def test_variable_shape_follows_the_value(either_lib, out_type):
+    session, variable = session_holding(either_lib, np.float32(0))
+    shape = session.graph.add("VariableShape", variable, out_type=out_type)
+    for dims in [(), (2, 0, 3), (4,)]:
+        assign(session, variable, np.zeros(dims, np.float32))
+        assert_close(session.run(shape), np.array(dims, out_type.name))
+    with fails_with(Code.NOT_FOUND):
+        session.run(session.graph.add("VariableShape", handle(session.graph, "unset")))
+
+
+def test_destroyed_variable_can_start_afresh(either_lib):
+    session, variable = session_holding(either_lib, np.float32(1))
+    value = session.graph.add("ReadVariableOp", variable, dtype=tf.float32)
+    strict = session.graph.add("DestroyResourceOp", variable, ignore_lookup_error=False)
+    assert session.run(value) == 1
+    session.run(targets=[strict])
+    session.run(targets=[session.graph.add("DestroyResourceOp", variable)])
+    with fails_with(Code.FAILED_PRECONDITION):
+        session.run(value)
+    with fails_with(Code.NOT_FOUND):
+        session.run(targets=[strict])
+    assign(session, variable, np.float32([2, 3]))
+    assert_close(session.run(value), np.float32([2, 3]))

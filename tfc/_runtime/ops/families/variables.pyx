@@ -1,22 +1,24 @@
 """Resource variables. What one holds can change at any time, so no shape is promised for it."""
 
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport INT32_MAX, int64_t, uint8_t
 
 from tfc._runtime.core.base cimport Slice, counter_load, slice_of
-from tfc._runtime.core.dtype cimport ALL_TYPES
+from tfc._runtime.core.dtype cimport ALL_TYPES, NUMBER_TYPES
 from tfc._runtime.core.objects cimport OBJECT_VARIABLE, object_retain
-from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
+from tfc._runtime.core.public_types cimport TF_INT32, TF_INVALID_ARGUMENT, TF_NOT_FOUND
 from tfc._runtime.core.resources cimport resource_name_is_anonymous, resources_obtain
-from tfc._runtime.core.shape cimport Shape
+from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_equal, shape_of_vector, shape_text
 from tfc._runtime.core.status cimport status_fail
-from tfc._runtime.core.tensor cimport Tensor, tensor_release
+from tfc._runtime.core.tensor cimport Tensor, tensor_of_type, tensor_release, tensor_set_int
 from tfc._runtime.core.variable cimport (
-    Variable, variable_assign, variable_check_initialized, variable_new, variable_of, variable_read,
+    Variable, variable_assign, variable_check_initialized, variable_clear, variable_new, variable_of, variable_read,
+    variable_replace, variable_snapshot,
 )
 from tfc._runtime.ops.context cimport allocate_output, attr_int, attr_string, input_shape, scalar_shapes, unknown_shapes
 from tfc._runtime.ops.families.gather cimport GATHER_TYPES, gather_into, gather_result_shape
+from tfc._runtime.ops.invoke cimport op_compute, op_context, op_infer
 from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OP_READS_RESOURCE, OpContext
-from tfc._runtime.ops.registry cimport define_op
+from tfc._runtime.ops.registry cimport OpType, define_op, registry_find
 
 
 cdef bint handle_compute(OpContext* ctx) noexcept nogil:
@@ -24,6 +26,8 @@ cdef bint handle_compute(OpContext* ctx) noexcept nogil:
     cdef void* variable
     if resource_name_is_anonymous(name):
         variable = variable_new(slice_of(ctx.node_name), ctx.status)
+        if variable != NULL:
+            (<Variable*>variable).is_anonymous = True
     else:
         variable = object_retain(resources_obtain(ctx.resources, OBJECT_VARIABLE, attr_string(ctx, "container"), name,
                                                   variable_new, ctx.status))
@@ -33,7 +37,7 @@ cdef bint handle_compute(OpContext* ctx) noexcept nogil:
 
 cdef bint read_variable(OpContext* ctx, Tensor* value) noexcept nogil:
     cdef Variable* variable = variable_of(ctx.inputs[0], ctx.status)
-    return variable != NULL and variable_read(variable, ctx.outputs[0].dtype, value, ctx.status)
+    return variable != NULL and variable_read(variable, ctx.outputs[0].dtype, value, ctx.status) != 0
 
 
 cdef bint read_compute(OpContext* ctx) noexcept nogil:
@@ -61,6 +65,90 @@ cdef bint assign_compute(OpContext* ctx) noexcept nogil:
     return variable != NULL and variable_assign(variable, ctx.inputs[1], attr_int(ctx, "validate_shape"), ctx.status)
 
 
+cdef Variable* existing_variable(OpContext* ctx) noexcept nogil:
+    """For the ops to which, as in TensorFlow, a variable without a value is TF_NOT_FOUND."""
+    cdef Variable* variable = variable_of(ctx.inputs[0], ctx.status)
+    if variable == NULL or counter_load(&variable.version) != 0:
+        return variable
+    status_fail(ctx.status, TF_NOT_FOUND, "variable '%s' has not been initialised", variable.name)
+    return NULL
+
+
+cdef bint combine(OpContext* ctx, const char* op_name, const Variable* variable, Tensor* current,
+                  Tensor* result) noexcept nogil:
+    cdef (Tensor*)[2] operands = [current, ctx.inputs[1]]
+    cdef OpType type
+    cdef OpContext inner
+    if not shape_equal(&current.shape, input_shape(ctx, 1)):
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "variable '%s' has shape %s, but the update has %s",
+                           variable.name, shape_text(&current.shape).chars, shape_text(input_shape(ctx, 1)).chars)
+    if not registry_find(slice_of(op_name), &type, ctx.status):
+        return False
+    result[0] = tensor_of_type(current.dtype, NULL)
+    inner = op_context(type.kernel, ctx.node_name, ctx.attrs, operands, 2, result, 1, ctx.status)
+    inner.compute = ctx.compute
+    return op_infer(&inner) and op_compute(&inner)
+
+
+cdef bint update(OpContext* ctx, const char* op_name) noexcept nogil:
+    """Starts again if another update came first, so that no reader waits for the arithmetic."""
+    cdef Variable* variable = existing_variable(ctx)
+    cdef Tensor current, result
+    cdef int64_t version
+    cdef bint is_combined
+    while variable != NULL:
+        version = variable_read(variable, ctx.inputs[1].dtype, &current, ctx.status)
+        if version == 0:
+            break
+        is_combined = combine(ctx, op_name, variable, &current, &result)
+        tensor_release(&current)
+        if not is_combined or variable_replace(variable, version, &result):
+            return is_combined
+    return False
+
+
+cdef bint assign_add_compute(OpContext* ctx) noexcept nogil:
+    return update(ctx, "AddV2")
+
+
+cdef bint assign_sub_compute(OpContext* ctx) noexcept nogil:
+    return update(ctx, "Sub")
+
+
+cdef bint destroy_compute(OpContext* ctx) noexcept nogil:
+    """An anonymous variable ends only with its last handle."""
+    cdef Variable* variable = variable_of(ctx.inputs[0], ctx.status)
+    return variable != NULL and (
+        variable.is_anonymous or variable_clear(variable) or attr_int(ctx, "ignore_lookup_error") != 0
+        or status_fail(ctx.status, TF_NOT_FOUND, "variable '%s' has no value to destroy", variable.name))
+
+
+cdef bint variable_shape_shape(OpContext* ctx) noexcept nogil:
+    ctx.outputs[0].shape = shape_of_vector(UNKNOWN)
+    return True
+
+
+cdef bint variable_shape_compute(OpContext* ctx) noexcept nogil:
+    cdef Variable* variable = existing_variable(ctx)
+    cdef Tensor value
+    cdef Shape vector
+    cdef int axis
+    if variable == NULL:
+        return False
+    variable_snapshot(variable, &value)
+    tensor_release(&value)
+    for axis in range(value.shape.rank):
+        if ctx.outputs[0].dtype == TF_INT32 and value.shape.dims[axis] > INT32_MAX:
+            return status_fail(ctx.status, TF_INVALID_ARGUMENT, "shape %s does not fit in int32",
+                               shape_text(&value.shape).chars)
+    vector = shape_of_vector(value.shape.rank)
+    if not allocate_output(ctx, 0, &vector):
+        return False
+    for axis in range(value.shape.rank):
+        tensor_set_int(&ctx.outputs[0], axis, value.shape.dims[axis])
+    return True
+
+
 cdef bint is_initialized_compute(OpContext* ctx) noexcept nogil:
     cdef Variable* variable = variable_of(ctx.inputs[0], ctx.status)
     if variable != NULL:
@@ -79,5 +167,10 @@ cdef public void define_variable_ops() noexcept nogil:
     define_op("ReadVariableOp", unknown_shapes, read_compute, ALL_TYPES, OP_READS_RESOURCE | OP_OWN_OUTPUTS)
     define_op("ResourceGather", unknown_shapes, gather_compute, GATHER_TYPES, OP_READS_RESOURCE | OP_OWN_OUTPUTS)
     define_op("AssignVariableOp", unknown_shapes, assign_compute, ALL_TYPES, 0)
+    define_op("AssignAddVariableOp", unknown_shapes, assign_add_compute, NUMBER_TYPES, 0)
+    define_op("AssignSubVariableOp", unknown_shapes, assign_sub_compute, NUMBER_TYPES, 0)
+    define_op("DestroyResourceOp", unknown_shapes, destroy_compute, ALL_TYPES, 0)
+    define_op("VariableShape", variable_shape_shape, variable_shape_compute, ALL_TYPES,
+              OP_READS_RESOURCE | OP_OWN_OUTPUTS)
     define_op("VarIsInitializedOp", scalar_shapes, is_initialized_compute, ALL_TYPES, OP_READS_RESOURCE)
     define_op("DisableCopyOnRead", unknown_shapes, disable_copy_compute, ALL_TYPES, OP_READS_RESOURCE)
