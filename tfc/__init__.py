@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from tfc._bindings.graph import Graph as Graph
     from tfc._bindings.graph import Operation as Operation
     from tfc._bindings.graph import Output as Output
+    from tfc import raw_ops as raw_ops
     from tfc._bindings.tensor import Tensor as Tensor
     from tfc._creation import constant as constant
     from tfc._creation import from_dlpack as from_dlpack
@@ -21,13 +22,14 @@ if TYPE_CHECKING:
     from tfc._session import Session as Session
     from tfc._signature import Signature as Signature
     from tfc._specs import TensorSpec as TensorSpec
+    from tfc._variable import Variable as Variable
 
 _DTYPE_NAMES = """
     bool string resource variant float16 float32 float64 bfloat16 complex64 complex128
     int8 int16 int32 int64 uint8 uint16 uint32 uint64 qint8 qint16 qint32 quint8 quint16 int4 uint4 int2 uint2
     float8_e5m2 float8_e4m3fn float8_e4m3fnuz float8_e4m3b11fnuz float8_e5m2fnuz float4_e2m1fn
 """
-_SUBMODULES = ["capi", "errors"]
+_SUBMODULES = ["capi", "errors", "raw_ops"]
 _MODULE_OF = {
     **dict.fromkeys(["Graph", "Operation", "Output"], "_bindings.graph"),
     **dict.fromkeys(["Model", "load"], "_model"),
@@ -36,6 +38,7 @@ _MODULE_OF = {
     "TensorSpec": "_specs",
     "DType": "_dtypes",
     "Tensor": "_bindings.tensor",
+    "Variable": "_variable",
     "constant": "_creation",
     "from_dlpack": "_creation",
     **dict.fromkeys(_DTYPE_NAMES.split(), "_dtype_names"),

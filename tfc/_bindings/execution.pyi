@@ -1,0 +1,11 @@
+from collections.abc import Iterable
+
+from tfc._bindings.tensor import Tensor
+
+def serialized_op_list() -> bytes: ...
+def execute(
+    op_name: str,
+    inputs: list[Tensor | list[Tensor]],
+    attributes: dict[str, bytes | Tensor],
+    output_names: Iterable[str],
+) -> list[list[Tensor]]: ...

@@ -1,0 +1,77 @@
+"""The signature of every op, as the library declares it."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any, NamedTuple
+
+from tfc._attr_values import decode_attr
+from tfc._bindings.execution import serialized_op_list
+from tfc._dtypes import DType, value_dtype
+from tfc._wire import Message
+
+_LIST_OP = 1
+_NAME = 1  # Of an op, an argument and an attribute alike.
+_OP_INPUT, _OP_OUTPUT, _OP_ATTR = 2, 3, 4
+_ARG_TYPE, _ARG_TYPE_ATTR, _ARG_NUMBER_ATTR, _ARG_TYPE_LIST_ATTR = 3, 4, 5, 6
+_ATTR_KIND, _ATTR_DEFAULT, _ATTR_ALLOWED = 2, 3, 7
+
+
+class Argument(NamedTuple):
+    """An input or output. It has a fixed dtype, or else names the attribute that gives its dtype or dtypes."""
+
+    name: str
+    dtype: DType | None
+    type_attr: str
+    number_attr: str
+    type_list_attr: str
+
+    @property
+    def is_list(self) -> bool:
+        return bool(self.number_attr or self.type_list_attr)
+
+
+class Attribute(NamedTuple):
+    kind: str
+    has_default: bool
+    default: Any
+    allowed: list[Any]  # Empty if any value is.
+
+
+class OpDef(NamedTuple):
+    name: str
+    inputs: list[Argument]
+    outputs: list[Argument]
+    attributes: dict[str, Attribute]
+
+
+def _argument(message: Message) -> Argument:
+    number = message.integer(_ARG_TYPE)
+    attribute_names = map(message.string, (_ARG_TYPE_ATTR, _ARG_NUMBER_ATTR, _ARG_TYPE_LIST_ATTR))
+    return Argument(message.string(_NAME), value_dtype(number) if number else None, *attribute_names)
+
+
+def _attribute(message: Message) -> Attribute:
+    kind, defaults = message.string(_ATTR_KIND), message.messages(_ATTR_DEFAULT)
+    allowed = decode_attr(kind if kind.startswith("list") else f"list({kind})", message.message(_ATTR_ALLOWED))
+    return Attribute(kind, bool(defaults), decode_attr(kind, defaults[0]) if defaults else None, allowed or [])
+
+
+@functools.cache
+def _messages() -> dict[str, Message]:
+    return {op.string(_NAME): op for op in Message(serialized_op_list()).messages(_LIST_OP)}
+
+
+def op_names() -> list[str]:
+    """Without the ops that only TensorFlow's own graph rewrites make."""
+    return [name for name in _messages() if not name.startswith("_")]
+
+
+def op_def(name: str) -> OpDef:
+    op = _messages()[name]
+    return OpDef(
+        name,
+        inputs=list(map(_argument, op.messages(_OP_INPUT))),
+        outputs=list(map(_argument, op.messages(_OP_OUTPUT))),
+        attributes={attribute.string(_NAME): _attribute(attribute) for attribute in op.messages(_OP_ATTR)},
+    )
