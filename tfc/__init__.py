@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tfc import capi as capi
     from tfc import errors as errors
+    from tfc import raw_ops as raw_ops
     from tfc._bindings.graph import Graph as Graph
     from tfc._bindings.graph import Operation as Operation
     from tfc._bindings.graph import Output as Output
-    from tfc import raw_ops as raw_ops
     from tfc._bindings.tensor import Tensor as Tensor
     from tfc._creation import constant as constant
     from tfc._creation import from_dlpack as from_dlpack

@@ -67,7 +67,8 @@ _KINDS = {
 }
 
 
-def _encode(declared: str, value: Any) -> object:
+def encode_attribute(declared: str, value: Any) -> Any:
+    """For a type as an OpDef spells it, such as "list(int)"."""
     element = declared.removeprefix("list(").removesuffix(")")
     if element == declared:
         return as_tensor(value) if element == "tensor" else _KINDS[element].encode(_KINDS[element].field, value)
@@ -88,7 +89,7 @@ def encode_attributes(op_type: str, op_def: bytes, attrs: Mapping[str, object]) 
         if name not in declared:
             raise InvalidArgumentError(f"{op_type} has no attribute {name!r}; it has: {', '.join(declared) or 'none'}")
         try:
-            encoded[name] = _encode(declared[name], value)
+            encoded[name] = encode_attribute(declared[name], value)
         except (TypeError, ValueError, OverflowError, struct.error) as error:
             raise InvalidArgumentError(f"attribute {name!r} of {op_type} is a {declared[name]}: {error}") from None
     return encoded

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfc._attr_values import encode_attr
+from tfc._attr_values import encode_attribute
 from tfc._bindings.execution import execute
 from tfc._bindings.tensor import Operand, Tensor, as_tensor
 from tfc._dtypes import DType
@@ -70,7 +70,10 @@ def _sliced(tensor: Tensor, key: tuple[Any, ...]) -> Tensor:
             dropped_axes |= 1 << place
     if not bounds:
         return tensor
-    masks = {"new_axis_mask": encode_attr("int", new_axes), "shrink_axis_mask": encode_attr("int", dropped_axes)}
+    masks = {
+        "new_axis_mask": encode_attribute("int", new_axes),
+        "shrink_axis_mask": encode_attribute("int", dropped_axes),
+    }
     return execute("StridedSlice", [tensor, *map(as_tensor, np.array(bounds, np.int64).T)], {**masks}, ["output"])[0][0]
 
 

@@ -6,10 +6,11 @@ import collections
 import contextlib
 import inspect
 import keyword
+import struct
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tfc._attr_values import encode_attr
+from tfc._attr_values import encode_attribute
 from tfc._bindings.execution import execute
 from tfc._bindings.tensor import Operand, Tensor, as_tensor
 from tfc._dtypes import ConversionError, DType
@@ -28,6 +29,8 @@ _RENAMED = {
     ("Squeeze", "squeeze_dims"): "axis",
     ("Where", "input"): "condition",
 }
+# By op, the defaults that differ in Python.
+_OTHER_DEFAULTS = {"SdcaOptimizer": {"adaptative": True}, "SdcaOptimizerV2": {"adaptive": True}}
 
 
 def _first_of_its_type(value: object, attribute: Attribute) -> Tensor:
@@ -67,6 +70,7 @@ class OpCaller:
             [*self._inputs, *(word for word in attributes if not attributes[word].has_default)]
         )
         self._defaults = {word: attributes[word].default for word in attributes if attributes[word].has_default}
+        self._defaults |= _OTHER_DEFAULTS.get(op.name, {})
         if "name" not in self._required:
             self._defaults.setdefault("name", None)
         self._output_names = [output.name for output in op.outputs]
@@ -113,7 +117,8 @@ class OpCaller:
         return self._results(*results) if self._results else results[0] if results else None
 
     def _blame(self, word: str, error: Exception) -> Exception:
-        kind = next(kind for kind in (ConversionError, TypeError, ValueError) if isinstance(error, kind))
+        kinds = (ConversionError, ValueError, OverflowError)
+        kind = next((kind for kind in kinds if isinstance(error, kind)), TypeError)
         return kind(f"argument {word!r} of {self._op.name}: {error}")
 
     def _convert_inputs(self, keywords: Mapping[str, object]) -> list[Tensor | list[Tensor]]:
@@ -147,10 +152,11 @@ class OpCaller:
         attributes: dict[str, bytes | Tensor] = {}
         for word, name in self._attribute_names.items():
             kind, value = self._op.attributes[name].kind, keywords.get(word)
+            if value is None:
+                value = _OTHER_DEFAULTS.get(self._op.name, {}).get(word)
             if value is not None or word in self._required:
                 try:
-                    is_array = kind == "tensor" and not hasattr(value, "SerializeToString")
-                    attributes[name] = as_tensor(value) if is_array else encode_attr(kind, value)
-                except (TypeError, ValueError) as error:
+                    attributes[name] = encode_attribute(kind, value)
+                except (TypeError, ValueError, OverflowError, struct.error) as error:
                     raise self._blame(word, error) from None
         return attributes

@@ -5,7 +5,9 @@ from __future__ import annotations
 import functools
 from typing import Any, NamedTuple
 
-from tfc._attr_values import decode_attr
+import numpy as np
+
+from tfc._attr_values import decode_attribute
 from tfc._bindings.execution import serialized_op_list
 from tfc._dtypes import DType, value_dtype
 from tfc._wire import Message
@@ -51,10 +53,20 @@ def _argument(message: Message) -> Argument:
     return Argument(message.string(_NAME), value_dtype(number) if number else None, *attribute_names)
 
 
+def _readable(value: object) -> Any:
+    """As one would write it: strings as text, shapes as lists, and floats in their shortest digits."""
+    if isinstance(value, list | tuple):
+        return list(map(_readable, value))
+    if isinstance(value, float):
+        return float(str(np.float32(value)))
+    return value.decode() if isinstance(value, bytes) else value
+
+
 def _attribute(message: Message) -> Attribute:
-    kind, defaults = message.string(_ATTR_KIND), message.messages(_ATTR_DEFAULT)
-    allowed = decode_attr(kind if kind.startswith("list") else f"list({kind})", message.message(_ATTR_ALLOWED))
-    return Attribute(kind, bool(defaults), decode_attr(kind, defaults[0]) if defaults else None, allowed or [])
+    kind, defaults = message.string(_ATTR_KIND), message.byte_strings(_ATTR_DEFAULT)
+    default = decode_attribute(defaults[0]) if defaults and kind not in ("tensor", "func") else None
+    allowed = decode_attribute(b"".join(message.byte_strings(_ATTR_ALLOWED)))
+    return Attribute(kind, bool(defaults), _readable(default), _readable(allowed))
 
 
 @functools.cache

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NoReturn, Self
 
-from tfc._attr_values import encode_attr
+from tfc._attr_values import encode_attribute
 from tfc._bindings.execution import execute
 from tfc._bindings.tensor import Operand, Tensor, as_tensor, copy_to_tensor
 from tfc._dtypes import DTypeLike, as_dtype
@@ -29,11 +29,11 @@ class Variable(Operand):
         """Copy the initial value as `tfc.constant` does. It fixes the dtype and the shape."""
         value = copy_to_tensor(initial_value, None if dtype is None else as_dtype(dtype))
         self._dtype = value.dtype
-        self._dtype_attr = encode_attr("type", value.dtype)
+        self._dtype_attr = encode_attribute("type", value.dtype)
         attributes: dict[str, bytes | Tensor] = {
             "dtype": self._dtype_attr,
-            "shape": encode_attr("shape", value.shape),
-            "shared_name": encode_attr("string", _ANONYMOUS),
+            "shape": encode_attribute("shape", value.shape),
+            "shared_name": encode_attribute("string", _ANONYMOUS),
         }
         [[self._handle]] = execute("VarHandleOp", [], attributes, ["resource"])
         execute("AssignVariableOp", [self._handle, value], {}, [])

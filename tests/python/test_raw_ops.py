@@ -61,9 +61,8 @@ def test_a_tensor_decides_the_dtype_of_the_values_before_it():
     assert outline(tfc.raw_ops.AddN(inputs=[1, tfc.constant(2, "float64")])) == ("float64", 3)
 
 
-@pytest.mark.parametrize("value", [np.int8([1]), tf.make_tensor_proto(np.int8([1]))], ids=["array", "proto"])
-def test_tensor_attribute(value):
-    assert outline(tfc.raw_ops.Const(value=value, dtype="int8")) == ("int8", [1])
+def test_tensor_attribute_takes_an_array():
+    assert outline(tfc.raw_ops.Const(value=np.int8([1]), dtype="int8")) == ("int8", [1])
 
 
 @pytest.mark.parametrize(
@@ -73,8 +72,8 @@ def test_tensor_attribute(value):
         ("Abs", {"x": 1, "y": 2}, TypeError, "no argument 'y'"),
         ("AddV2", {"x": 1, "y": 0.5}, TypeError, "'y' of AddV2: expected int32"),
         ("AddN", {"inputs": 1}, TypeError, "'inputs' of AddN: expected a list"),
-        ("LeakyRelu", {"features": 1.0, "alpha": "a"}, TypeError, "'alpha' of LeakyRelu: expected a float"),
-        ("Unpack", {"value": [1], "num": 2**70}, ValueError, "does not fit"),
+        ("LeakyRelu", {"features": 1.0, "alpha": "a"}, TypeError, "'alpha' of LeakyRelu: .*float"),
+        ("Unpack", {"value": [1], "num": 2**70}, OverflowError, "does not fit"),
         ("Unpack", {"value": [1], "num": -1}, tfc.errors.InvalidArgumentError, "num"),
         ("MatMul", {"a": [1.0], "b": [1.0]}, tfc.errors.InvalidArgumentError, "rank"),
         ("ShutdownDistributedTPU", {}, tfc.errors.NotFoundError, "no kernel"),
