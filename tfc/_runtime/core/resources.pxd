@@ -1,6 +1,6 @@
 # The named state of one session: variables and the like. A zeroed table is empty.
 
-from tfc._runtime.core.base cimport Arena, HashMap, Mutex, Slice, slice_is
+from tfc._runtime.core.base cimport Arena, HashMap, Mutex, Slice, slice_equal, slice_of
 from tfc._runtime.core.objects cimport ObjectKind
 from tfc._runtime.core.status cimport Status
 
@@ -18,7 +18,10 @@ cdef extern void* resources_obtain(Resources* resources, ObjectKind kind, Slice 
                                    ResourceFactory create, Status* status) noexcept nogil
 
 # The shared name that asks for a new resource each time, which lives only as long as handles to it do.
+cdef inline Slice anonymous_resource_name() noexcept nogil:
+    return slice_of("cd2c89b7-88b7-44c8-ad83-06c2a9158347")
+
 cdef inline bint resource_name_is_anonymous(Slice name) noexcept nogil:
-    return slice_is(name, "cd2c89b7-88b7-44c8-ad83-06c2a9158347")
+    return slice_equal(name, anonymous_resource_name())
 
 cdef extern void resources_free(Resources* resources) noexcept nogil

@@ -11,6 +11,7 @@ cdef enum ControlFlow:  # The kernels' variants.
     CONTROL_IF
     CONTROL_CASE
     CONTROL_WHILE
+    CONTROL_DATAFLOW_LOOP  # TF1's, which names no functions.
 
 cdef extern int branch_count(AttrMap attrs) noexcept nogil
 cdef extern const FunctionRef* branch_reference(AttrMap attrs, int index) noexcept nogil
@@ -22,4 +23,4 @@ cdef extern bint choose_branch(OpContext* ctx, int* chosen) noexcept nogil
 cdef extern bint tensor_truth(const Tensor* tensor, bint* truth, Status* status) noexcept nogil
 
 cdef inline bint node_is_choice(const Node* node) noexcept nogil:
-    return node_has_flag(node, OP_CALLS_FUNCTIONS) and node.kernel.variant != CONTROL_WHILE
+    return node_has_flag(node, OP_CALLS_FUNCTIONS) and node.kernel.variant in (CONTROL_IF, CONTROL_CASE)

@@ -1,4 +1,4 @@
-"""If, Case and While. Their functions are planned like any run, for the shapes that they are called with."""
+"""If, Case, While and TF1's loops. Their bodies are planned like any run, for the shapes that they are called with."""
 
 from tfc._runtime.core.attribute cimport Attr
 from tfc._runtime.core.base cimport memory_alloc, memory_free
@@ -8,15 +8,21 @@ from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
 from tfc._runtime.core.shape cimport UNKNOWN, shape_equal
 from tfc._runtime.core.status cimport allocated, status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_move, tensor_release, tensor_share
-from tfc._runtime.ops.context cimport attr_named, input_is_spare, set_output_shape, share_output
-from tfc._runtime.ops.kernel cimport OP_CALLS_FUNCTIONS, OP_OWN_OUTPUTS, OpContext
+from tfc._runtime.ops.context cimport attr_named, input_is_spare, set_output_shape, share_output, unknown_shapes
+from tfc._runtime.ops.kernel cimport OP_CALLS_FUNCTIONS, OP_OWN_OUTPUTS, Kernel, OpContext
 from tfc._runtime.ops.registry cimport define_op
-from tfc._runtime.plan.branches cimport CONTROL_CASE, CONTROL_IF, CONTROL_WHILE, choose_branch, tensor_truth
+from tfc._runtime.plan.branches cimport (
+    CONTROL_CASE, CONTROL_DATAFLOW_LOOP, CONTROL_IF, CONTROL_WHILE, choose_branch, tensor_truth,
+)
 from tfc._runtime.plan.cache cimport plan_obtain
 from tfc._runtime.plan.engine cimport Run
 from tfc._runtime.plan.executor cimport plan_execute
+from tfc._runtime.plan.graph_lowering cimport FIRST_EXIT_RESULT, RESULT_EXITS, RESULT_GOES_ON
+from tfc._runtime.plan.guards cimport is_true
+from tfc._runtime.plan.ir cimport private_kernel
 from tfc._runtime.plan.lowering cimport Branch, origin_of_branch
 from tfc._runtime.plan.plan cimport Plan, plan_is_fresh
+from tfc._runtime.plan.schedule cimport DataflowLoop
 
 
 cdef enum:
@@ -150,6 +156,48 @@ cdef bint while_compute(OpContext* ctx) noexcept nogil:
         object_release(condition.plan)
         object_release(body.plan)
         free_taken(state, ctx.input_count)
+
+
+cdef void advance_variables(const DataflowLoop* loop, Tensor** state, Tensor* nexts) noexcept nogil:
+    cdef size_t i
+    for i in range(loop.enters.count):
+        if loop.nexts[i] != NULL:
+            tensor_release(state[i])
+            tensor_move(state[i], nexts)
+            nexts += 1
+
+
+cdef bint iterate(OpContext* ctx, LoopFunction* body, Tensor** state, Tensor* results) noexcept nogil:
+    cdef bint goes_on = True, exits = False
+    cdef int i
+    while goes_on:
+        if not (prepare(<Run*>ctx.run, body, state) and plan_execute(<Run*>ctx.run, body.plan, state, False, results)):
+            return False
+        goes_on, exits = is_true(&results[RESULT_GOES_ON]), is_true(&results[RESULT_EXITS])
+        if goes_on:
+            advance_variables(body.branch.loop, state, results + FIRST_EXIT_RESULT + ctx.output_count)
+        for i in range(ctx.output_count if exits and not goes_on else 0):
+            tensor_move(&ctx.outputs[i], &results[FIRST_EXIT_RESULT + i])
+        for i in range(body.plan.result_count):
+            tensor_release(&results[i])
+    return exits or status_fail(ctx.status, TF_INVALID_ARGUMENT, "the loop ended without reaching all its Exit nodes")
+
+
+cdef bint dataflow_loop_compute(OpContext* ctx) noexcept nogil:
+    cdef LoopFunction body = LoopFunction(branch=<const Branch*>ctx.state, plan=NULL, replans=0)
+    cdef Tensor* results = <Tensor*>memory_alloc((FIRST_EXIT_RESULT + ctx.output_count + ctx.input_count)
+                                                 * sizeof(Tensor))
+    cdef Tensor** state = take_inputs(ctx, 0) if allocated(results != NULL, ctx.status) else NULL
+    cdef bint succeeded = state != NULL and iterate(ctx, &body, state, results)
+    object_release(body.plan)
+    free_taken(state, 0 if state == NULL else ctx.input_count)
+    memory_free(results)
+    return succeeded
+
+
+cdef Kernel dataflow_loop_kernel() noexcept nogil:
+    return private_kernel(unknown_shapes, dataflow_loop_compute, OP_OWN_OUTPUTS | OP_CALLS_FUNCTIONS,
+                          CONTROL_DATAFLOW_LOOP)
 
 
 cdef public void define_control_flow_ops() noexcept nogil:

@@ -36,7 +36,7 @@ cdef bint number_slots(Emitter* self, Vector* values) noexcept nogil:
             return False
     for position in range(ir.nodes.count):
         node = ir_node(ir, position)
-        self.plan.edge_count += node.input_count
+        self.plan.edge_count += node.input_count + (node.guard != NULL)
         for i in range(node.input_count + node.output_count):
             if not give_slot(node.inputs[i] if i < node.input_count else &node.outputs[i - node.input_count], values):
                 return False
@@ -91,9 +91,9 @@ cdef bint fill_steps(Emitter* self) noexcept nogil:
             name=node.name, op_name=node.op_name, kernel=node.kernel, attrs=node.attrs, state=node.state,
             needs_inference=node.needs_inference, expiring_inputs=0, first_edge=edge, input_count=node.input_count,
             first_output=node.outputs[0].slot - 1 if node.output_count else 0, output_count=node.output_count,
-            first_release=0, release_count=0)
-        for i in range(node.input_count):
-            plan.edges[edge] = node.inputs[i].slot - 1
+            is_guarded=node.guard != NULL, first_release=0, release_count=0)
+        for i in range(node.input_count + (node.guard != NULL)):
+            plan.edges[edge] = (node.inputs[i] if i < node.input_count else node.guard).slot - 1
             self.last_reader[plan.edges[edge]] = index
             edge += 1
         for i in range(node.output_count):
@@ -135,9 +135,9 @@ cdef bint schedule_releases(Emitter* self) noexcept nogil:
     for index in range(plan.step_count):
         step = &plan.steps[index]
         step.first_release = plan.release_count
-        for i in range(step.input_count):
+        for i in range(step.input_count + step.is_guarded):
             slot = plan.edges[step.first_edge + i]
-            if release_if_done(self, slot, index) and step.input_count <= MAX_EXPIRING_INPUTS:
+            if release_if_done(self, slot, index) and i < step.input_count <= MAX_EXPIRING_INPUTS:
                 if inputs_on(plan, step, slot) == <uint64_t>1 << i:
                     step.expiring_inputs |= <uint64_t>1 << i
         for i in range(step.output_count):

@@ -10,6 +10,7 @@ from tfc._runtime.core.tensor cimport (
 from tfc._runtime.ops.invoke cimport blame_node, op_compute, op_infer
 from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OpContext
 from tfc._runtime.plan.engine cimport Frame, Run, run_may_continue
+from tfc._runtime.plan.guards cimport is_true
 from tfc._runtime.plan.plan cimport NOT_IN_ARENA, Plan, Step
 
 
@@ -72,7 +73,9 @@ cdef bint run_step(Run* run, const Plan* plan, Frame* frame, const Step* step) n
         status=run.status, lacked_value=False, compute=&run.compute, resources=&run.engine.resources,
         expiring_inputs=step.expiring_inputs, state=step.state, run=run)
     cdef int i
-    if not ((not step.needs_inference or (op_infer(&ctx) and shapes_are_as_planned(plan, step, &ctx)))
+    cdef bint runs = not step.is_guarded or is_true(ctx.inputs[step.input_count])
+    if runs and not (
+            (not step.needs_inference or (op_infer(&ctx) and shapes_are_as_planned(plan, step, &ctx)))
             and op_compute(&ctx)
             and (not step.kernel.flags & OP_OWN_OUTPUTS or shapes_are_as_planned(plan, step, &ctx))):
         return blame_node(run.status, step.name, step.op_name)
@@ -94,7 +97,7 @@ cdef bint take_results(const Plan* plan, const Frame* frame, Tensor* results, St
     cdef int i, taken
     for taken in range(plan.result_count):
         result = &frame.slots[plan.results[taken]]
-        if result.storage != NULL:
+        if result.storage != NULL or result.data == NULL:  # The result of a step that was skipped has no data.
             tensor_share(&results[taken], result)
         elif not tensor_clone(&results[taken], result, status):
             for i in range(taken):

@@ -6,10 +6,11 @@ from libc.string cimport strcmp
 
 from tfc._runtime.core.attribute cimport AttrMap
 from tfc._runtime.core.base cimport Arena, Fingerprint, Vector, vector_pointer
+from tfc._runtime.core.public_types cimport TF_DataType
 from tfc._runtime.core.status cimport Status
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.core.variable cimport Variable
-from tfc._runtime.ops.kernel cimport Kernel, OpContext
+from tfc._runtime.ops.kernel cimport Kernel, OpContext, OpFunction
 from tfc._runtime.ops.registry cimport OpType
 from tfc._runtime.plan.engine cimport Run
 
@@ -38,6 +39,7 @@ cdef struct Node:
     Value* outputs
     Tensor* output_tensors
     int output_count
+    Value* guard  # A bool that must be true for it to run, or NULL. Wherever it is read, the reader's guard implies it.
     bint is_required  # Runs even if nothing reads it.
     bint needs_inference  # Its shape function must run again, with the real inputs.
 
@@ -51,6 +53,7 @@ cdef struct Ir:
     Arena kept  # What a plan goes on pointing at: names, attributes, states.
     Arena scratch
     Vector nodes
+    Value* guard  # For the nodes that are added next.
     size_t inlined_nodes
     size_t folded_bytes  # Of the constants that the plan will hold and that it had to compute.
     Value** arguments
@@ -76,6 +79,16 @@ cdef extern bint ir_set_constant(Ir* ir, Value* value, const Tensor* data, Finge
 # Appends a node. The attributes are complete, and the inputs are known to suit them.
 cdef extern Node* ir_add_node(Ir* ir, const char* name, const OpType* type, AttrMap attrs, Value** inputs,
                               int input_count) noexcept nogil
+
+# Appends a node of the planner's own, which is never folded or merged. The caller sets its outputs' dtypes.
+cdef extern Node* ir_add_private_node(Ir* ir, const char* name, const char* op_name, Kernel kernel, Value** inputs,
+                                      int input_count, int output_count) noexcept nogil
+
+cdef inline Kernel private_kernel(OpFunction infer, OpFunction compute, int flags, int variant) noexcept nogil:
+    return Kernel(infer=infer, compute=compute, types=0, flags=flags, variant=variant, formula=0)
+
+# A constant of type int64 or bool.
+cdef extern Value* ir_add_scalar(Ir* ir, TF_DataType dtype, int64_t number) noexcept nogil
 
 # Turns a node into another kernel that gives the same outputs. The inputs are copied.
 cdef extern bint node_rewrite(Ir* ir, Node* node, const char* op_name, const Kernel* kernel, Value** inputs,

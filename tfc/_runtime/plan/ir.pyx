@@ -1,14 +1,18 @@
-from libc.stdint cimport uintptr_t
-from libc.string cimport memset
+from libc.stdint cimport int64_t, uintptr_t
+from libc.string cimport memcpy, memset
 
 from tfc._runtime.core.attribute cimport AttrMap
 from tfc._runtime.core.base cimport (
     Fingerprint, Vector, arena_free, copy_bytes, fingerprint_add, fingerprint_start, vector_free, vector_pointer,
     vector_push_pointer,
 )
+from tfc._runtime.core.dtype cimport dtype_size
 from tfc._runtime.core.objects cimport object_release
+from tfc._runtime.core.public_types cimport TF_DataType
+from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_of_rank
 from tfc._runtime.core.status cimport allocated, arena_new
-from tfc._runtime.core.tensor cimport Tensor, tensor_of_type, tensor_release, tensor_share
+from tfc._runtime.core.tensor cimport Tensor, tensor_allocate, tensor_of_type, tensor_release, tensor_share
+from tfc._runtime.formats.op_def cimport OpDef
 from tfc._runtime.ops.invoke cimport op_context
 from tfc._runtime.ops.kernel cimport Kernel, OpContext
 from tfc._runtime.ops.registry cimport OpType
@@ -79,24 +83,64 @@ cdef bint node_rewrite(Ir* ir, Node* node, const char* op_name, const Kernel* ke
     return True
 
 
-cdef Node* ir_add_node(Ir* ir, const char* name, const OpType* type, AttrMap attrs, Value** inputs,
-                       int input_count) noexcept nogil:
-    cdef int i, output_count = args_length(type.signature.outputs, attrs)
+cdef Value* ir_add_scalar(Ir* ir, TF_DataType dtype, int64_t number) noexcept nogil:
+    cdef Shape scalar = shape_of_rank(0)
+    cdef Fingerprint fingerprint = fingerprint_start()
+    cdef Value* value
+    cdef Tensor data
+    if not tensor_allocate(&data, dtype, &scalar, ir.status):
+        return NULL
+    memcpy(data.data, &number, dtype_size(dtype))
+    fingerprint_add(&fingerprint, number)
+    value = ir_add_value(ir, &data)
+    if value != NULL and not ir_set_constant(ir, value, &data, fingerprint):
+        value = NULL
+    tensor_release(&data)
+    return value
+
+
+cdef Node* append_node(Ir* ir, const char* name, const char* op_name, const Kernel* kernel, Value** inputs,
+                       int input_count, int output_count) noexcept nogil:
     cdef Node* node = <Node*>ir_new(ir, 1, sizeof(Node) + output_count * (sizeof(Value) + sizeof(Tensor)))
-    if not (node != NULL and node_rewrite(ir, node, type.signature.name, kernel_for(type, attrs), inputs, input_count)
+    cdef int i
+    if not (node != NULL and node_rewrite(ir, node, op_name, kernel, inputs, input_count)
             and allocated(vector_push_pointer(&ir.nodes, node), ir.status)):
         return NULL
     node.name = name
-    node.type = type[0]
-    node.attrs = declared_attrs(type.signature, attrs)
+    node.guard = ir.guard
     node.output_count = output_count
     node.outputs = <Value*>(node + 1)
     node.output_tensors = <Tensor*>(node.outputs + output_count)
     node.needs_inference = True
-    args_describe(type.signature.outputs, attrs, node.output_tensors)
     for i in range(output_count):
+        node.output_tensors[i].shape.rank = node.output_tensors[i].size = UNKNOWN
         node.outputs[i].tensor = &node.output_tensors[i]
         node.outputs[i].producer = node
+    return node
+
+
+cdef Node* ir_add_node(Ir* ir, const char* name, const OpType* type, AttrMap attrs, Value** inputs,
+                       int input_count) noexcept nogil:
+    cdef Node* node = append_node(ir, name, type.signature.name, kernel_for(type, attrs), inputs, input_count,
+                                  args_length(type.signature.outputs, attrs))
+    if node != NULL:
+        node.type = type[0]
+        node.attrs = declared_attrs(type.signature, attrs)
+        args_describe(type.signature.outputs, attrs, node.output_tensors)
+    return node
+
+
+cdef Node* ir_add_private_node(Ir* ir, const char* name, const char* op_name, Kernel kernel, Value** inputs,
+                               int input_count, int output_count) noexcept nogil:
+    cdef Kernel* kept = <Kernel*>arena_new(&ir.kept, 1, sizeof(Kernel), ir.status)
+    cdef OpDef* signature = <OpDef*>ir_new(ir, 1, sizeof(OpDef))
+    cdef Node* node = NULL
+    if kept != NULL and signature != NULL:
+        kept[0] = kernel
+        signature.name, signature.is_stateful = op_name, True
+        node = append_node(ir, name, op_name, kept, inputs, input_count, output_count)
+    if node != NULL:
+        node.type = OpType(signature=signature, kernel=kept, function=NULL)
     return node
 
 
@@ -147,6 +191,8 @@ cdef void ir_prune(Ir* ir) noexcept nogil:
             for i in range(node.input_count):
                 node.inputs[i].uses += 1
                 node.inputs[i].consumer = node
+            if node.guard != NULL:
+                node.guard.uses += 1
             first_kept -= 1
             nodes[first_kept] = node
     ir.nodes.count -= first_kept

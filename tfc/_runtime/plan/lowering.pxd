@@ -6,11 +6,13 @@ from tfc._runtime.graph.request cimport Request
 from tfc._runtime.ops.registry cimport OpType
 from tfc._runtime.plan.inlining cimport Callee
 from tfc._runtime.plan.ir cimport Ir
+from tfc._runtime.plan.schedule cimport DataflowLoop
 
 
-# A function that control flow calls. Some of its arguments may be the same constants on every call.
+# What control flow calls. Some of its arguments may be the same constants on every call.
 cdef struct Branch:
     Callee callee
+    const DataflowLoop* loop  # If set, it is one pass of this loop, and there is no callee.
     int argument_count
     const Fingerprint** constants  # For each argument, NULL unless it is one.
     Fingerprint identity  # Of all the above.

@@ -126,7 +126,7 @@ cdef bint plan_memory(Plan* plan, const int* last_reader, Arena* scratch, Status
     for index in range(plan.step_count):
         step = &plan.steps[index]
         place_outputs(&self, step, index)
-        for i in range(step.input_count):
+        for i in range(step.input_count + step.is_guarded):
             give_back_if_done(&self, plan.edges[step.first_edge + i], index)
         for i in range(step.output_count):
             give_back_if_done(&self, step.first_output + i, index)

@@ -26,6 +26,7 @@ cdef struct Step:
     void* state
     bint needs_inference
     uint64_t expiring_inputs
+    bint is_guarded  # If so, the edge after its inputs is a bool that says whether it runs.
     int first_edge  # Its inputs are consecutive edges,
     int input_count
     int first_output  # its outputs consecutive slots,

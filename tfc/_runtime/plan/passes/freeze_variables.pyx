@@ -8,9 +8,8 @@ from tfc._runtime.core.base cimport (
 from tfc._runtime.core.objects cimport OBJECT_VARIABLE, Object, object_retain
 from tfc._runtime.core.public_types cimport TF_INT64, TF_RESOURCE, TF_DataType
 from tfc._runtime.core.resources cimport resource_name_is_anonymous
-from tfc._runtime.core.shape cimport Shape, shape_of_rank
 from tfc._runtime.core.status cimport allocated, status_out_of_memory
-from tfc._runtime.core.tensor cimport Tensor, tensor_allocate, tensor_of_type, tensor_release, tensor_set_int
+from tfc._runtime.core.tensor cimport Tensor, tensor_of_type, tensor_release
 from tfc._runtime.core.variable cimport Variable, variable_snapshot
 from tfc._runtime.formats.graph_def cimport FunctionDef
 from tfc._runtime.graph.graph cimport Graph
@@ -19,8 +18,8 @@ from tfc._runtime.ops.invoke cimport blame_node, op_compute, op_infer
 from tfc._runtime.ops.kernel cimport OP_CALLS_FUNCTIONS, OP_READS_RESOURCE, OpContext
 from tfc._runtime.ops.registry cimport registry_find
 from tfc._runtime.plan.ir cimport (
-    FrozenVariable, Ir, Node, Value, ir_add_value, ir_node, ir_set_constant, node_context, node_has_flag, node_is,
-    node_rewrite,
+    FrozenVariable, Ir, Node, Value, ir_add_scalar, ir_add_value, ir_node, ir_set_constant, node_context, node_has_flag,
+    node_is, node_rewrite,
 )
 
 
@@ -117,21 +116,10 @@ cdef bint freeze(Ir* ir, Variable* variable, TF_DataType dtype, Value** frozen) 
 
 
 cdef bint gather_from_constant(Ir* ir, Node* node, Value* table, int64_t batch_dims) noexcept nogil:
-    cdef Shape scalar = shape_of_rank(0)
-    cdef Fingerprint fingerprint = fingerprint_start()
     cdef Value* inputs[3]
-    cdef Tensor axis
-    if not (registry_find(slice_of("GatherV2"), &node.type, ir.status)
-            and tensor_allocate(&axis, TF_INT64, &scalar, ir.status)):
-        return False
-    try:
-        tensor_set_int(&axis, 0, batch_dims)
-        fingerprint_add(&fingerprint, batch_dims)
-        inputs[:] = [table, node.inputs[1], ir_add_value(ir, &axis)]
-        return (inputs[2] != NULL and ir_set_constant(ir, inputs[2], &axis, fingerprint)
-                and node_rewrite(ir, node, node.op_name, node.type.kernel, inputs, 3))
-    finally:
-        tensor_release(&axis)
+    inputs[:] = [table, node.inputs[1], ir_add_scalar(ir, TF_INT64, batch_dims)]
+    return (inputs[2] != NULL and registry_find(slice_of("GatherV2"), &node.type, ir.status)
+            and node_rewrite(ir, node, node.op_name, node.type.kernel, inputs, 3))
 
 
 cdef bint freeze_read(Ir* ir, Node* node, const HashMap* written) noexcept nogil:

@@ -33,6 +33,7 @@ cdef bint inline_branches(Ir* ir, bint* changed) noexcept nogil:
             node = <Node*>vector_pointer(&old, position)
             if node_is_choice(node) and node.inputs[0].is_constant:
                 changed[0] = True
+                ir.guard = node.guard
                 if not inline_chosen(ir, node):
                     return False
             elif not vector_push_pointer(&ir.nodes, node):

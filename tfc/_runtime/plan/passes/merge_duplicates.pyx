@@ -35,7 +35,7 @@ cdef bint merge_duplicates(Ir* ir) noexcept nogil:
         first = <Node*>hash_map_get(&seen, key)
         if first == NULL:
             hash_map_put(&seen, key, node)
-        elif outputs_match(first, node):
+        elif first.guard in (NULL, node.guard) and outputs_match(first, node):
             for i in range(node.output_count):
                 node.outputs[i].replacement = &first.outputs[i]
     hash_map_free(&seen)

@@ -6,8 +6,10 @@ from tfc._runtime.core.base cimport (
     saturating_mul, slice_make,
 )
 from tfc._runtime.core.dtype cimport OBJECT_TYPES, dtype_in
+from tfc._runtime.core.public_types cimport TF_RESOURCE_EXHAUSTED
 from tfc._runtime.core.shape cimport UNKNOWN
-from tfc._runtime.core.tensor cimport Tensor, tensor_bytes
+from tfc._runtime.core.status cimport status_clear
+from tfc._runtime.core.tensor cimport Tensor, tensor_bytes, tensor_of_type, tensor_release
 from tfc._runtime.ops.invoke cimport blame_node, may_determine_shapes, op_infer
 from tfc._runtime.ops.kernel cimport OP_CALLS_FUNCTIONS, OP_READS_SHAPES, OpContext
 from tfc._runtime.ops.registry cimport op_type_is_pure
@@ -101,6 +103,20 @@ cdef bint fold(Ir* ir, Node* node) noexcept nogil:
     return True
 
 
+cdef bint defer_failure(Ir* ir, Node* node) noexcept nogil:
+    """A node on a branch is at fault only if that branch is taken."""
+    cdef int i
+    if node.guard == NULL or ir.status.code == TF_RESOURCE_EXHAUSTED:
+        return False
+    status_clear(ir.status)
+    node.needs_inference = True
+    for i in range(node.output_count):
+        tensor_release(&node.output_tensors[i])
+        node.output_tensors[i] = tensor_of_type(node.output_tensors[i].dtype, NULL)
+        node.outputs[i].is_constant = node.outputs[i].is_recomputable = False
+    return True
+
+
 cdef bint specialize(Ir* ir, bint folds) noexcept nogil:
     cdef Fingerprint fingerprint
     cdef Node* node
@@ -114,6 +130,6 @@ cdef bint specialize(Ir* ir, bint folds) noexcept nogil:
             fingerprint_add(&node.outputs[i].fingerprint, i)
         if node_has_flag(node, OP_CALLS_FUNCTIONS):
             continue  # The shapes that control flow declares are hints, which nothing enforces.
-        if not infer(ir, node) or (folds and can_fold(node) and not fold(ir, node)):
+        if not ((infer(ir, node) and (not (folds and can_fold(node)) or fold(ir, node))) or defer_failure(ir, node)):
             return False
     return True

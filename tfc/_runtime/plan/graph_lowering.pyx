@@ -1,0 +1,338 @@
+from libc.string cimport memset, strstr
+
+from tfc._runtime.core.base cimport Vector, hash_map_free, slice_of, vector_pointer
+from tfc._runtime.core.dtype cimport REF_TYPE_OFFSET
+from tfc._runtime.core.public_types cimport TF_BOOL, TF_INVALID_ARGUMENT, TF_RESOURCE, TF_DataType
+from tfc._runtime.core.status cimport status_fail
+from tfc._runtime.formats.graph_def cimport CONTROL_SLOT
+from tfc._runtime.graph.graph cimport Operation, TF_Output, node_name_is_valid
+from tfc._runtime.graph.operation cimport operation_arg_dtype
+from tfc._runtime.graph.request cimport Request, Selection, request_select, selection_feed, selection_free
+from tfc._runtime.ops.dataflow_roles cimport (
+    DATAFLOW_ENTER, DATAFLOW_MERGE, DATAFLOW_NONE, DATAFLOW_SWITCH, DATAFLOW_TRIGGER, DataflowRole, dataflow_role,
+)
+from tfc._runtime.ops.invoke cimport blame_node
+from tfc._runtime.ops.registry cimport OpType, op_type_has_effects, op_type_is
+from tfc._runtime.plan.control_flow cimport dataflow_loop_kernel
+from tfc._runtime.plan.guards cimport (
+    Guard, Guards, add_merge, guard_enter, guard_intersect, guard_restrict, guard_unite, guard_value, require_live,
+)
+from tfc._runtime.plan.inlining cimport Values, lower_node
+from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_add_private_node, ir_add_scalar, ir_new
+from tfc._runtime.plan.references cimport dereference, find_resource_form, is_reference, lower_as_resource_form
+from tfc._runtime.plan.schedule cimport (
+    DataflowLoop, Schedule, Unit, is_back_edge, operation_at, schedule_free, schedule_make, unit_of,
+)
+
+
+cdef struct Lowering:
+    Ir* ir
+    const Request* request  # Either this and its selection, or the frame.
+    Selection selection
+    const DataflowLoop* frame
+    Schedule schedule
+    Guards guards
+
+
+cdef bint refuse(Lowering* self, const Operation* operation, const char* reason) noexcept nogil:
+    status_fail(self.ir.status, TF_INVALID_ARGUMENT, "%s", reason)
+    return blame_node(self.ir.status, operation.name, operation.type.signature.name)
+
+
+cdef bint check_placement(Ir* ir, const Operation* operation) noexcept nogil:
+    cdef const char* device = operation.device
+    if not node_name_is_valid(slice_of(operation.name)):
+        return status_fail(ir.status, TF_INVALID_ARGUMENT, "this is not a valid name for a node")
+    if (ir.run.engine.config.allows_soft_placement or strstr(device, "CPU") != NULL or strstr(device, "cpu") != NULL
+            or (strstr(device, "device:") == NULL and strstr(device, "gpu:") == NULL
+                and strstr(device, "GPU:") == NULL)):
+        return True
+    return status_fail(ir.status, TF_INVALID_ARGUMENT,
+                       "it is placed on '%s', but there is only the CPU; set allow_soft_placement to run it there",
+                       device)
+
+
+cdef Value* value_of(Lowering* self, const TF_Output* source) noexcept nogil:
+    cdef const TF_Output* feed = selection_feed(&self.selection, source)
+    cdef const Unit* unit = unit_of(&self.schedule, source.oper)
+    if feed != NULL:
+        return self.ir.arguments[feed - self.request.feeds]
+    if unit != NULL and unit.outputs != NULL and unit.outputs[source.index] != NULL:
+        return unit.outputs[source.index]
+    refuse(self, source.oper, "its output is read where it has no value, outside its loop or its pass of the loop")
+    return NULL
+
+
+cdef Value* elements_of(Lowering* self, const TF_Output* source) noexcept nogil:
+    return dereference(self.ir, value_of(self, source), source[0])
+
+
+cdef Guard* guard_of(Lowering* self, const TF_Output* source) noexcept nogil:
+    cdef const Unit* unit = unit_of(&self.schedule, source.oper)
+    if unit == NULL or selection_feed(&self.selection, source) != NULL:
+        return NULL
+    if unit.output_guards == NULL or source.index == CONTROL_SLOT:
+        return unit.guard
+    return unit.output_guards[source.index]
+
+
+cdef bint require_inputs(Lowering* self, const Operation* operation, Guard** guard) noexcept nogil:
+    cdef int i
+    for i in range(operation.input_count + operation.control_count):
+        if not guard_intersect(&self.guards, operation.name, guard, guard_of(self, &operation.inputs[i].source)):
+            return False
+    return True
+
+
+cdef bint takes_reference(const Operation* operation, int index) noexcept nogil:
+    return <int>operation_arg_dtype(operation, operation.type.signature.inputs, index) > REF_TYPE_OFFSET
+
+
+cdef bint set_outputs(Lowering* self, Unit* unit, Value* first, Value* second) noexcept nogil:
+    unit.outputs = NULL if first == NULL else <Value**>ir_new(self.ir, 2, sizeof(Value*))
+    if unit.outputs != NULL:
+        unit.outputs[0], unit.outputs[1] = first, second
+    return unit.outputs != NULL
+
+
+cdef bint lower_switch(Lowering* self, Unit* unit) noexcept nogil:
+    cdef Value* data = value_of(self, &unit.operation.inputs[0].source)
+    cdef Value* predicate = elements_of(self, &unit.operation.inputs[1].source)
+    cdef int sense
+    unit.output_guards = <Guard**>ir_new(self.ir, 2, sizeof(Guard*))
+    if predicate == NULL or unit.output_guards == NULL:
+        return False
+    for sense in range(2):
+        unit.output_guards[sense] = unit.guard
+        if not guard_restrict(&self.guards, unit.operation.name, &unit.output_guards[sense], predicate, sense):
+            return False
+    return set_outputs(self, unit, data, data)
+
+
+cdef bint lower_loop_variable(Lowering* self, Unit* unit, int back) noexcept nogil:
+    cdef const Operation* merge = unit.operation
+    cdef const Unit* enter = unit_of(&self.schedule, merge.inputs[1 - back].source.oper) if back < 2 else NULL
+    if (self.frame == NULL or merge.input_count != 2 or enter == NULL
+            or dataflow_role(&enter.operation.type) != DATAFLOW_ENTER):
+        return refuse(self, merge, "a Merge that follows a NextIteration must have one Enter as its other input")
+    return set_outputs(self, unit, value_of(self, &merge.inputs[1 - back].source), NULL)
+
+
+cdef bint lower_merge(Lowering* self, Unit* unit) noexcept nogil:
+    cdef const Operation* merge = unit.operation
+    cdef int i, count = merge.input_count
+    cdef Value** inputs = <Value**>ir_new(self.ir, 2 * count, sizeof(Value*))
+    cdef const TF_Output* source
+    cdef Node* node
+    for i in range(count):
+        if is_back_edge(merge.inputs[i].source):
+            return lower_loop_variable(self, unit, i if count == 2 else 2)
+    if inputs == NULL:
+        return False
+    unit.guard = guard_of(self, &merge.inputs[0].source)
+    for i in range(count):
+        source = &merge.inputs[i].source
+        guard_enter(self.ir, guard_of(self, source))
+        inputs[i] = guard_value(self.ir, guard_of(self, source))
+        inputs[count + i] = value_of(self, source) if takes_reference(merge, i) else elements_of(self, source)
+        if (inputs[i] == NULL or inputs[count + i] == NULL
+                or not guard_unite(&self.guards, merge.name, &unit.guard, guard_of(self, source))):
+            return False
+        if inputs[count + i].tensor.dtype != inputs[count].tensor.dtype:
+            return refuse(self, merge, "a reference cannot be fed")
+    guard_enter(self.ir, unit.guard)
+    node = add_merge(self.ir, merge.name, inputs, count)
+    return node != NULL and set_outputs(self, unit, &node.outputs[0], &node.outputs[1])
+
+
+cdef bint lower_computation(Lowering* self, Unit* unit) noexcept nogil:
+    cdef const Operation* operation = unit.operation
+    cdef Values outputs, inputs = Values(items=<Value**>ir_new(self.ir, operation.input_count, sizeof(Value*)),
+                                         count=operation.input_count)
+    cdef const TF_Output* source
+    cdef OpType resource_form
+    cdef bint succeeded, has_resource_form = find_resource_form(&operation.type, &resource_form)
+    cdef int i
+    if inputs.items == NULL:
+        return False
+    for i in range(inputs.count):
+        source = &operation.inputs[i].source
+        inputs.items[i] = (value_of(self, source) if has_resource_form and takes_reference(operation, i)
+                           else elements_of(self, source))
+        if inputs.items[i] == NULL:
+            return False
+    if has_resource_form:
+        succeeded = lower_as_resource_form(self.ir, operation, &resource_form, inputs, unit.is_awaited, &outputs)
+    else:
+        succeeded = lower_node(self.ir, operation.name, &operation.type, operation.attrs, inputs,
+                               unit.is_awaited or op_type_has_effects(&operation.type), 0, &outputs)
+    if succeeded:
+        unit.outputs = outputs.items
+    return succeeded
+
+
+cdef bint lower_operation(Lowering* self, Unit* unit) noexcept nogil:
+    cdef const Operation* operation = unit.operation
+    cdef DataflowRole role = dataflow_role(&operation.type)
+    cdef Value* input
+    if not check_placement(self.ir, operation):
+        return blame_node(self.ir.status, operation.name, operation.type.signature.name)
+    if role == DATAFLOW_MERGE:
+        return lower_merge(self, unit)
+    if role in (DATAFLOW_ENTER, DATAFLOW_TRIGGER):
+        return True
+    if not require_inputs(self, operation, &unit.guard):
+        return False
+    guard_enter(self.ir, unit.guard)
+    if role == DATAFLOW_SWITCH:
+        return lower_switch(self, unit)
+    if role != DATAFLOW_NONE or op_type_is(&operation.type, "Identity"):
+        input = value_of(self, &operation.inputs[0].source)
+        if input == NULL or role != DATAFLOW_NONE or is_reference(input, operation.inputs[0].source):
+            return set_outputs(self, unit, input, NULL)
+    return lower_computation(self, unit)
+
+
+cdef bint lower_loop(Lowering* self, Unit* whole) noexcept nogil:
+    cdef const DataflowLoop* loop = whole.loop
+    cdef Value** inputs = <Value**>ir_new(self.ir, loop.enters.count, sizeof(Value*))
+    cdef const Operation* operation
+    cdef const TF_Output* source
+    cdef Guard* guard = NULL
+    cdef Node* node
+    cdef size_t i
+    for i in range(loop.enters.count):
+        if inputs == NULL or not require_inputs(self, operation_at(&loop.enters, i), &guard):
+            return False
+    guard_enter(self.ir, guard)
+    for i in range(loop.enters.count):
+        operation = operation_at(&loop.enters, i)
+        source = &operation.inputs[0].source
+        inputs[i] = (value_of(self, source) if loop.nexts[i] == NULL or takes_reference(operation, 0)
+                     else elements_of(self, source))
+        if inputs[i] == NULL:
+            return False
+    node = ir_add_private_node(self.ir, whole.operation.name, "Enter", dataflow_loop_kernel(), inputs,
+                               <int>loop.enters.count, <int>loop.exits.count)
+    if node == NULL:
+        return False
+    node.state, node.is_required = whole.loop, True
+    for i in range(loop.exits.count):
+        operation = operation_at(&loop.exits, i)
+        node.output_tensors[i].dtype = TF_RESOURCE if takes_reference(operation, 0) else operation.outputs[0].dtype
+        unit_of(&self.schedule, operation).guard = guard
+        if not set_outputs(self, unit_of(&self.schedule, operation), &node.outputs[i], NULL):
+            return False
+    return True
+
+
+cdef void mark_awaited(Lowering* self, const Operation* operation) noexcept nogil:
+    cdef Unit* unit = unit_of(&self.schedule, operation)
+    if unit != NULL:
+        unit.is_awaited = True
+
+
+cdef bint lower_units(Lowering* self, const Vector* operations) noexcept nogil:
+    cdef const Operation* operation
+    cdef Unit* unit
+    cdef size_t position
+    cdef int i
+    for position in range(operations.count):
+        operation = operation_at(operations, position)
+        for i in range(operation.control_count):
+            mark_awaited(self, operation.inputs[operation.input_count + i].source.oper)
+    for position in range(self.schedule.order.count):
+        unit = <Unit*>vector_pointer(&self.schedule.order, position)
+        if not (lower_operation(self, unit) if unit.loop == NULL else lower_loop(self, unit)):
+            return False
+    return True
+
+
+cdef bint add_result(Lowering* self, const TF_Output* source, bint keeps_reference) noexcept nogil:
+    guard_enter(self.ir, guard_of(self, source))
+    self.ir.results[self.ir.result_count] = value_of(self, source) if keeps_reference else elements_of(self, source)
+    self.ir.result_count += 1
+    return self.ir.results[self.ir.result_count - 1] != NULL
+
+
+cdef bint lower_selection(Lowering* self) noexcept nogil:
+    cdef Ir* ir = self.ir
+    cdef const TF_Output* fetch
+    cdef int i
+    ir.results = <Value**>ir_new(ir, self.request.fetch_count, sizeof(Value*))
+    if not (ir.results != NULL and request_select(self.request, &self.selection, ir.status)
+            and schedule_make(ir, &self.selection.operations, NULL, &self.selection, &self.schedule)):
+        return False
+    for i in range(self.request.target_count):
+        mark_awaited(self, self.request.targets[i])
+    if not lower_units(self, &self.selection.operations):
+        return False
+    for i in range(self.request.fetch_count):
+        fetch = &self.request.fetches[i]
+        if selection_feed(&self.selection, fetch) != NULL:
+            return status_fail(ir.status, TF_INVALID_ARGUMENT, "'%s:%d' is both fed and fetched", fetch.oper.name,
+                               fetch.index)
+        if not (require_live(ir, fetch.oper.name, guard_of(self, fetch)) and add_result(self, fetch, False)):
+            return False
+    return True
+
+
+cdef bint add_iteration_result(Lowering* self, const Operation* operation, TF_DataType dtype,
+                               Guard** guard) noexcept nogil:
+    cdef TF_Output output = TF_Output(<Operation*>operation, 0)
+    if not (add_result(self, &output, dtype == TF_RESOURCE)
+            and guard_intersect(&self.guards, operation.name, guard, guard_of(self, &output))):
+        return False
+    return self.ir.results[self.ir.result_count - 1].tensor.dtype == dtype or refuse(
+        self, operation, "it mixes a reference with a value")
+
+
+cdef bint lower_frame(Lowering* self, Value** arguments) noexcept nogil:
+    cdef const DataflowLoop* loop = self.frame
+    cdef Ir* ir = self.ir
+    cdef const Operation* exit
+    cdef Guard* goes_on = NULL
+    cdef Guard* exits = NULL
+    cdef size_t i
+    ir.results = <Value**>ir_new(ir, FIRST_EXIT_RESULT + loop.exits.count + loop.enters.count, sizeof(Value*))
+    if ir.results == NULL or not schedule_make(ir, &loop.operations, loop, NULL, &self.schedule):
+        return False
+    for i in range(loop.enters.count):
+        unit_of(&self.schedule, operation_at(&loop.enters, i)).outputs = &arguments[i]
+    if not lower_units(self, &loop.operations):
+        return False
+    ir.result_count = FIRST_EXIT_RESULT
+    for i in range(loop.exits.count):
+        exit = operation_at(&loop.exits, i)
+        if not add_iteration_result(self, exit, TF_RESOURCE if takes_reference(exit, 0) else exit.outputs[0].dtype,
+                                    &exits):
+            return False
+    for i in range(loop.enters.count):
+        if loop.nexts[i] != NULL and not add_iteration_result(self, loop.nexts[i], arguments[i].tensor.dtype, &goes_on):
+            return False
+    ir.results[RESULT_EXITS] = guard_value(ir, exits)
+    cdef bint has_variables = ir.result_count > FIRST_EXIT_RESULT + <int>loop.exits.count
+    ir.results[RESULT_GOES_ON] = guard_value(ir, goes_on) if has_variables else ir_add_scalar(ir, TF_BOOL, False)
+    return ir.results[RESULT_EXITS] != NULL and ir.results[RESULT_GOES_ON] != NULL
+
+
+cdef bint lower_part(Ir* ir, const Request* request, const DataflowLoop* frame, Value** arguments) noexcept nogil:
+    cdef Lowering self
+    cdef bint succeeded
+    memset(&self, 0, sizeof(self))
+    self.ir = self.guards.ir = ir
+    self.request, self.frame = request, frame
+    succeeded = lower_selection(&self) if frame == NULL else lower_frame(&self, arguments)
+    ir.guard = NULL
+    selection_free(&self.selection)
+    schedule_free(&self.schedule)
+    hash_map_free(&self.guards.known)
+    return succeeded
+
+
+cdef bint lower_request(Ir* ir, const Request* request) noexcept nogil:
+    return lower_part(ir, request, NULL, NULL)
+
+
+cdef bint lower_iteration(Ir* ir, const DataflowLoop* loop, Value** arguments) noexcept nogil:
+    return lower_part(ir, NULL, loop, arguments)
