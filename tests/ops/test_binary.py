@@ -3,16 +3,16 @@ import pytest
 import tensorflow as tf
 
 from support.client import Code, Graph, Session
-from support.compare import assert_close, fails_with
+from support.compare import assert_close, fails_with, run_op
 from support.kernel_types import kernel_dtypes
 from support.values import FLOAT_DTYPES, SIGNED_DTYPES, random_array
 
 ARITHMETIC = [
     *("Add", "AddV2", "Sub", "Mul", "Div", "RealDiv", "DivNoNan", "FloorDiv", "FloorMod", "Pow", "SquaredDifference"),
-    *("Maximum", "Minimum"),
+    *("Maximum", "Minimum", "Mod", "TruncateDiv", "TruncateMod", "Atan2", "MulNoNan", "Xdivy", "Xlogy", "Xlog1py"),
 ]
 COMPARISONS = ["Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual"]
-INTEGER_DIVISIONS = ["Div", "FloorDiv", "FloorMod"]
+INTEGER_DIVISIONS = ["Div", "FloorDiv", "FloorMod", "TruncateDiv", "TruncateMod", "Mod"]
 BROADCASTS = [
     ((), ()),
     ((1, 1), (1,)),
@@ -38,11 +38,12 @@ def test_every_dtype(check_op, rng, op):
         check_op(op, x, y)
 
 
-@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 @pytest.mark.parametrize("op", ARITHMETIC + COMPARISONS)
-def test_special_values(check_op, op, dtype):
-    values = np.array([np.nan, np.inf, -np.inf, 0, 1, -1, 2, -2.5], dtype)
-    check_op(op, np.repeat(values, values.size), np.tile(values, values.size))
+def test_special_values(check_op, op):
+    for dtype in kernel_dtypes(op):
+        if dtype.name.startswith("float"):
+            values = np.array([np.nan, np.inf, -np.inf, 0, 1, -1, 2, -2.5], dtype)
+            check_op(op, np.repeat(values, values.size), np.tile(values, values.size))
 
 
 @pytest.mark.parametrize("op", ["AddV2", "Sub", "Mul", "Maximum", "Minimum", *COMPARISONS])
@@ -89,7 +90,8 @@ def test_logic(check_op, rng, op):
 def test_integer_division_by_zero_is_rejected(check_op, op):
     divisors = np.ones(20_000, np.int32)
     divisors[-2] = 0
-    check_op.rejects(op, np.int32(7), divisors, match="division by zero")
+    # TensorFlow's truncating ops report an internal error that does not name the cause.
+    check_op.rejects(op, np.int32(7), divisors, match="division by zero", ask_tensorflow="Truncate" not in op)
     check_op(op, np.zeros(0, np.int32), np.int32(0))
 
 
@@ -97,7 +99,10 @@ def test_integer_division_by_zero_is_rejected(check_op, op):
 @pytest.mark.parametrize("op", INTEGER_DIVISIONS)
 def test_least_integer_over_minus_one_wraps_around(check_op, op, dtype):
     least = np.array([np.iinfo(dtype).min], dtype)
-    check_op(op, least, np.array(-1, dtype), expected=least * (op != "FloorMod"))
+    if least.dtype in kernel_dtypes(op):
+        check_op(op, least, np.array(-1, dtype), expected=least * op.endswith("Div"))
+    else:
+        check_op.rejects(op, least, np.array(-1, dtype))
 
 
 def test_largest_uint64_is_not_taken_for_minus_one(check_op):
@@ -170,3 +175,14 @@ def test_chain_that_reuses_its_memory(lib, rng, dtype):
     terms = 3 * x - abs(2 * x)
 
     assert_close(Session(graph).run(graph.add("Sub", fed, running), {fed: x}), x - (terms.cumsum(1) - terms))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_approximate_equality_includes_the_tolerance(lib, dtype):
+    x, y = np.array([[1, 1, 1, np.inf, np.nan], [1, 1.5, 1.75, np.inf, np.nan]], dtype)
+    (result,) = run_op(lib, "ApproximateEqual", [x, y], {"tolerance": 0.5})
+    assert result.tolist() == [True, True, False, False, False]
+
+
+def test_approximate_equality_does_not_broadcast(check_op):
+    check_op.rejects("ApproximateEqual", np.float32([1, 2]), np.float32([1]), match="must have the shape")

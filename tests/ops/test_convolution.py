@@ -104,3 +104,19 @@ def test_huge_strides_and_paddings_read_only_the_input(check_op, dtype):
     expected = np.zeros((1, 3, 3, 1), dtype)
     expected[0, 1, 1] = 6
     check_op("Conv2D", np.ones((1, 2, 3, 1), dtype), np.ones((2, 3, 1, 1), dtype), expected=expected, **attrs)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int32"])
+@pytest.mark.parametrize("batch", [(), (2,), (2, 3)])
+@pytest.mark.parametrize("taps", [(3, 2), (2, 1, 3)])
+def test_general_convolution_has_any_number_of_batch_axes(check_op, rng, dtype, batch, taps):
+    images, filters = random_array(rng, (*batch, *[5] * len(taps), 3), dtype), random_array(rng, (*taps, 3, 4), dtype)
+    check_op("Conv", images, filters, strides=[1, 2, *[1] * len(taps)], padding="SAME", batch_dims=len(batch))
+
+
+def test_general_convolution_rejects_groups_and_other_ranks(check_op, rng):
+    inputs = random_array(rng, (1, 4, 4, 2)), random_array(rng, (2, 2, 2, 2))
+    attrs = {"strides": [1, 1, 1, 1], "padding": "SAME"}
+    grouped = inputs[1][:, :, :1]
+    check_op.rejects("Conv", inputs[0], grouped, groups=2, code=Code.UNIMPLEMENTED, match="groups", **attrs)
+    check_op.rejects("Conv", *inputs, batch_dims=2, match="2 or 3 spatial", **attrs)

@@ -86,3 +86,20 @@ def test_cumsum_in_every_direction(check_op, rng, exclusive, reverse):
 @pytest.mark.parametrize(("shape", "axis"), [((2,), 1), ((2,), [0]), ((), 0)])
 def test_cumsum_rejects_a_bad_axis(check_op, shape, axis):
     check_op.rejects("Cumsum", np.zeros(shape), np.int32(axis))
+
+
+@pytest.mark.parametrize("data_format", ["NHWC", "NCHW"])
+@pytest.mark.parametrize("shape", [(5, 3, 1), (2, 3, 4, 19), (2, 3, 2, 2, 2), (0, 3, 2)])
+def test_bias_gradient_sums_all_but_the_channels(check_op, rng, shape, data_format):
+    for dtype in ["float16", "float32", "int8", "complex128"]:
+        check_op("BiasAddGrad", random_array(rng, shape, dtype), data_format=data_format)
+
+
+def test_bias_gradient_of_a_vector_is_rejected(check_op):
+    check_op.rejects("BiasAddGrad", np.float32([1, 2]), match="rank")
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "int8", "uint64", "complex64"])
+@pytest.mark.parametrize(("exclusive", "reverse"), [(False, False), (True, False), (True, True)])
+def test_running_products(check_op, rng, dtype, exclusive, reverse):
+    check_op("Cumprod", random_array(rng, (2, 4, 3), dtype), np.int32(1), exclusive=exclusive, reverse=reverse)

@@ -10,7 +10,8 @@ from support.values import random_array
 OPS = [
     *("Abs", "Ceil", "Cos", "Elu", "Erf", "Erfc", "Exp", "Floor", "IsFinite", "IsInf", "IsNan", "LeakyRelu", "Log"),
     *("Log1p", "Neg", "Reciprocal", "Relu", "Relu6", "Round", "Rsqrt", "Selu", "Sigmoid", "Sign", "Sin", "Softplus"),
-    *("Softsign", "Sqrt", "Square", "Tanh"),
+    *("Softsign", "Sqrt", "Square", "Tanh", "Inv", "Expm1", "Tan", "Sinh", "Cosh", "Asin", "Acos", "Atan"),
+    *("Asinh", "Acosh", "Atanh"),
 ]
 
 
@@ -37,9 +38,15 @@ def test_integers_wrap_around_at_their_limits(check_op, op):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "complex128"])
-def test_log1p_keeps_the_digits_of_tiny_numbers(check_op, rng, dtype):
+@pytest.mark.parametrize("op", ["Log1p", "Expm1"])
+def test_tiny_numbers_keep_their_digits(check_op, rng, op, dtype):
     x = random_array(rng, 9, dtype) * 1e-20
-    check_op("Log1p", x, expected=x)
+    check_op(op, x, expected=x)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_rint_rounds_halves_to_even(check_op, dtype):
+    check_op("Rint", np.array([0.5, 1.5, -2.5, 2.6, np.inf, np.nan], dtype))
 
 
 @pytest.mark.parametrize("scale", [100, 3e4, 1e20])

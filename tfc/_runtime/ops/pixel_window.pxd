@@ -1,7 +1,7 @@
 # The input pixels under one output pixel's window, for loops that have no C kernel. Pixels are numbered across the
 # whole batch.
 
-from tfc._runtime.ops.bindings.conv cimport WindowAxis
+from tfc._runtime.ops.bindings.conv cimport ConvGeometry, WindowAxis
 from tfc._runtime.ops.bindings.pool cimport ClippedWindow, clip_window
 
 
@@ -27,6 +27,16 @@ cdef inline PixelWindow pixel_window(const WindowAxis* depth, const WindowAxis* 
     window.height_step = height.dilation * width.input
     window.width_step = width.dilation
     return window
+
+# How many of the window's taps lie within the input.
+cdef inline size_t pixel_window_size(const PixelWindow* window) noexcept nogil:
+    return window.depth.taps * window.height.taps * window.width.taps
+
+# Where the first of a row of those taps lies among all the taps of a filter.
+cdef inline size_t pixel_window_filter_tap(const PixelWindow* window, const ConvGeometry* geometry, size_t z,
+                                           size_t y) noexcept nogil:
+    cdef size_t row = (window.depth.skipped + z) * geometry.height.taps + window.height.skipped + y
+    return row * geometry.width.taps + window.width.skipped
 
 # The input pixel of a tap, counted from the first one that lies within the input.
 cdef inline size_t pixel_window_tap(const PixelWindow* window, size_t z, size_t y, size_t x) noexcept nogil:

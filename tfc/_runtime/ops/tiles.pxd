@@ -7,6 +7,7 @@ from tfc._runtime.core.public_types cimport TF_DataType
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.ops.bindings.elementwise cimport Formula
 from tfc._runtime.ops.kernel cimport OpContext, OpFunction
+from tfc._runtime.ops.numbers cimport Complex128
 
 
 cdef enum:
@@ -40,6 +41,14 @@ cdef extern bint map_elements(OpContext* ctx, Tensor** inputs, int input_count, 
 
 # The shape function of ops whose inputs all broadcast together.
 cdef extern bint broadcast_inputs_shape(OpContext* ctx) noexcept nogil
+
+# The shape function of ops whose inputs all have one shape.
+cdef extern bint equal_inputs_shape(OpContext* ctx) noexcept nogil
+
+ctypedef Complex128 (*ComplexPairFunction)(int variant, Complex128 a, Complex128 b) noexcept nogil
+
+# A tile loop over two complex inputs of either precision.
+cdef extern void map_complex_pairs(Tile* tile, ComplexPairFunction function) noexcept nogil
 
 # define_op for an op that works in place, on widened numbers.
 cdef extern void define_elementwise(const char* name, OpFunction infer, OpFunction compute, int64_t types, int variant,

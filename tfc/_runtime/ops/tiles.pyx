@@ -3,8 +3,8 @@ from libc.string cimport memcpy, memset
 
 from tfc._runtime.core.base cimport divide_up, parallel_for, pointer_publish
 from tfc._runtime.core.dtype cimport dtype_is_plain, dtype_size
-from tfc._runtime.core.public_types cimport TF_FLOAT, TF_INVALID_ARGUMENT, TF_OK
-from tfc._runtime.core.shape cimport MAX_RANK, Shape
+from tfc._runtime.core.public_types cimport TF_COMPLEX64, TF_FLOAT, TF_INVALID_ARGUMENT, TF_OK
+from tfc._runtime.core.shape cimport MAX_RANK, Shape, shape_merge, shape_text
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_element
 from tfc._runtime.ops.bindings.elementwise cimport (
@@ -12,7 +12,7 @@ from tfc._runtime.ops.bindings.elementwise cimport (
 )
 from tfc._runtime.ops.context cimport broadcast_shapes, input_shape, same_shape_as_input
 from tfc._runtime.ops.kernel cimport OP_IN_PLACE, OP_WIDEN_HALVES, OP_WIDEN_INTEGERS, Kernel, OpContext, OpFunction
-from tfc._runtime.ops.numbers cimport Complex128
+from tfc._runtime.ops.numbers cimport Complex128, Complex64
 from tfc._runtime.ops.registry cimport define_op
 
 
@@ -182,6 +182,25 @@ cdef bint broadcast_inputs_shape(OpContext* ctx) noexcept nogil:
             return False
     return True
 
+
+cdef bint equal_inputs_shape(OpContext* ctx) noexcept nogil:
+    cdef int i
+    for i in range(ctx.input_count):
+        if not shape_merge(&ctx.outputs[0].shape, input_shape(ctx, i)):
+            return status_fail(ctx.status, TF_INVALID_ARGUMENT,
+                               "all inputs must have the shape %s, but input %d has shape %s",
+                               shape_text(&ctx.outputs[0].shape).chars, i, shape_text(input_shape(ctx, i)).chars)
+    return True
+
+cdef void map_complex_pairs(Tile* tile, ComplexPairFunction function) noexcept nogil:
+    cdef void* a = tile.inputs[0]
+    cdef void* b = tile.inputs[1]
+    cdef size_t i
+    for i in range(tile.count):
+        if tile.dtype == TF_COMPLEX64:
+            (<Complex64*>tile.output)[i] = <Complex64>function(tile.variant, (<Complex64*>a)[i], (<Complex64*>b)[i])
+        else:
+            (<Complex128*>tile.output)[i] = function(tile.variant, (<Complex128*>a)[i], (<Complex128*>b)[i])
 
 cdef void define_elementwise(const char* name, OpFunction infer, OpFunction compute, int64_t types, int variant,
                              Formula formula) noexcept nogil:

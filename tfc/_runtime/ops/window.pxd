@@ -3,6 +3,7 @@
 from libc.stdint cimport int64_t
 
 from tfc._runtime.core.shape cimport Shape
+from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.ops.bindings.conv cimport WindowAxis
 from tfc._runtime.ops.kernel cimport OpContext
 
@@ -32,6 +33,7 @@ cdef struct Window:
     int64_t channels  # Of the input.
     int64_t batch_stride
     int64_t channel_stride
+    bint dilates_batch_or_channels
     SpatialAxis axes[MAX_SPATIAL_RANK]  # The first spatial_rank are used.
 
 # Computes an output from an input, both with channels last.
@@ -41,8 +43,16 @@ ctypedef bint (*WindowFunction)(OpContext* ctx, const Window* window, const void
 # need not have all. The caller then sets each axis's taps, which may be UNKNOWN, and calls window_slide.
 cdef extern bint window_from_attrs(OpContext* ctx, int spatial_rank, Window* window) noexcept nogil
 
-# A list attribute with a positive int32 for each axis of the images, in their order. NULL on failure.
-cdef extern const int64_t* window_attr_list(OpContext* ctx, const Window* window, const char* name) noexcept nogil
+# The same, with strides that passed window_check_list in place of the attribute.
+cdef extern bint window_from_strides(OpContext* ctx, int spatial_rank, const int64_t* strides,
+                                     Window* window) noexcept nogil
+
+# Requires a positive int32 for each axis of the images.
+cdef extern bint window_check_list(OpContext* ctx, int spatial_rank, const char* name, const int64_t* values,
+                                   int64_t count) noexcept nogil
+
+# An attribute that is such a list. NULL on failure.
+cdef extern const int64_t* window_attr_list(OpContext* ctx, int spatial_rank, const char* name) noexcept nogil
 
 # Finds the outputs and the padding, as far as they are known, for input images of rank spatial_rank + 2.
 cdef extern bint window_slide(OpContext* ctx, Window* window, const Shape* images) noexcept nogil
@@ -52,6 +62,9 @@ cdef extern Shape window_output_shape(const Window* window, int64_t channels) no
 # A fully known window as C kernels take it, with axes of size 1 in front where it has fewer than three.
 cdef extern void window_kernel_axes(const Window* window, WindowAxis* depth, WindowAxis* height,
                                     WindowAxis* width) noexcept nogil
+
+# An input's images with their channels last: shared, or else a transposed copy. The shape stays as it was.
+cdef extern bint window_input(OpContext* ctx, const Window* window, int index, Tensor* images) noexcept nogil
 
 # Fills output 0 from the given input. With channels first, the function sees transposed copies.
 cdef extern bint window_compute(OpContext* ctx, const Window* window, int input_index,

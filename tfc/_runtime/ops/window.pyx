@@ -5,41 +5,45 @@ from tfc._runtime.core.base cimport (
     Slice, checked_add, checked_mul, memory_alloc_aligned, memory_free, slice_is, slice_of,
 )
 from tfc._runtime.core.dtype cimport dtype_size
-from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_UNIMPLEMENTED
+from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_of_rank, shape_product
 from tfc._runtime.core.status cimport allocated, status_fail
-from tfc._runtime.core.tensor cimport Tensor, tensor_bytes
+from tfc._runtime.core.tensor cimport Tensor, tensor_allocate, tensor_bytes, tensor_release, tensor_share
 from tfc._runtime.ops.bindings.conv cimport WindowAxis
 from tfc._runtime.ops.bindings.copy cimport copy_strided
 from tfc._runtime.ops.context cimport attr_named, attr_string
+from tfc._runtime.ops.data_format cimport has_channels_first
 from tfc._runtime.ops.kernel cimport OpContext
 
 
-cdef const int64_t* window_attr_list(OpContext* ctx, const Window* window, const char* name) noexcept nogil:
-    cdef const Attr* attr = attr_named(ctx, name)
+cdef bint window_check_list(OpContext* ctx, int spatial_rank, const char* name, const int64_t* values,
+                            int64_t count) noexcept nogil:
     cdef int axis
-    if attr.count != window.spatial_rank + 2:
-        status_fail(ctx.status, TF_INVALID_ARGUMENT, "%s must have %d elements, but has %d", name,
-                    window.spatial_rank + 2, attr.count)
-        return NULL
-    for axis in range(attr.count):
-        if not 1 <= attr.values.ints[axis] <= INT32_MAX:
-            status_fail(ctx.status, TF_INVALID_ARGUMENT, "%s must hold positive int32 numbers, but holds %ld", name,
-                        attr.values.ints[axis])
-            return NULL
-    return attr.values.ints
+    if count != spatial_rank + 2:
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "%s must have %d elements, but has %ld", name,
+                           spatial_rank + 2, count)
+    for axis in range(count):
+        if not 1 <= values[axis] <= INT32_MAX:
+            return status_fail(ctx.status, TF_INVALID_ARGUMENT, "%s must hold positive int32 numbers, but holds %ld",
+                               name, values[axis])
+    return True
 
+cdef const int64_t* window_attr_list(OpContext* ctx, int spatial_rank, const char* name) noexcept nogil:
+    cdef const Attr* attr = attr_named(ctx, name)
+    return attr.values.ints if window_check_list(ctx, spatial_rank, name, attr.values.ints, attr.count) else NULL
 
 cdef bint read_dilations(OpContext* ctx, Window* window) noexcept nogil:
+    """Only Conv, the op with batch_dims, may leave the list empty."""
+    cdef const Attr* attr = attrs_find(ctx.attrs, slice_of("dilations"))
     cdef const int64_t* dilations
     cdef int i
-    if attrs_find(ctx.attrs, slice_of("dilations")) == NULL:
+    window.dilates_batch_or_channels = False
+    if attr == NULL or (attr.count == 0 and attrs_find(ctx.attrs, slice_of("batch_dims")) != NULL):
         return True
-    dilations = window_attr_list(ctx, window, "dilations")
+    dilations = window_attr_list(ctx, window.spatial_rank, "dilations")
     if dilations == NULL:
         return False
-    if dilations[0] != 1 or dilations[window_channel_axis(window)] != 1:
-        return status_fail(ctx.status, TF_UNIMPLEMENTED, "dilations must be 1 along the batch and the channels")
+    window.dilates_batch_or_channels = dilations[0] != 1 or dilations[window_channel_axis(window)] != 1
     for i in range(window.spatial_rank):
         window.axes[i].dilation = dilations[window_spatial_axis(window, i)]
     return True
@@ -70,16 +74,15 @@ cdef bint read_padding(OpContext* ctx, Window* window) noexcept nogil:
 
 
 cdef bint window_from_attrs(OpContext* ctx, int spatial_rank, Window* window) noexcept nogil:
-    cdef Slice format = attr_string(ctx, "data_format")
-    cdef const int64_t* strides
+    cdef const int64_t* strides = window_attr_list(ctx, spatial_rank, "strides")
+    return strides != NULL and window_from_strides(ctx, spatial_rank, strides, window)
+
+cdef bint window_from_strides(OpContext* ctx, int spatial_rank, const int64_t* strides, Window* window) noexcept nogil:
     cdef int i
-    if slice_is(format, "NCHW_VECT_C"):
+    if slice_is(attr_string(ctx, "data_format"), "NCHW_VECT_C"):
         return status_fail(ctx.status, TF_INVALID_ARGUMENT, "the data format NCHW_VECT_C is only for GPUs")
     window.spatial_rank = spatial_rank
-    window.channels_first = slice_is(format, "NCHW") or slice_is(format, "NCDHW")
-    strides = window_attr_list(ctx, window, "strides")
-    if strides == NULL:
-        return False
+    window.channels_first = has_channels_first(ctx)
     window.batch_stride = strides[0]
     window.channel_stride = strides[window_channel_axis(window)]
     for i in range(spatial_rank):
@@ -161,19 +164,27 @@ cdef void transpose_images(OpContext* ctx, const Tensor* images, void* channels_
                      last_strides)
 
 
+cdef bint window_input(OpContext* ctx, const Window* window, int index, Tensor* images) noexcept nogil:
+    cdef const Tensor* input = ctx.inputs[index]
+    if not window.channels_first:
+        tensor_share(images, input)
+        return True
+    if not tensor_allocate(images, input.dtype, &input.shape, ctx.status):
+        return False
+    transpose_images(ctx, input, images.data, False)
+    return True
+
 cdef bint window_compute(OpContext* ctx, const Window* window, int input_index,
                          WindowFunction function) noexcept nogil:
-    cdef const Tensor* images = ctx.inputs[input_index]
+    cdef Tensor input
     if not window.channels_first:
-        return function(ctx, window, images.data, ctx.outputs[0].data)
-    cdef void* input = memory_alloc_aligned(tensor_bytes(images))
+        return function(ctx, window, ctx.inputs[input_index].data, ctx.outputs[0].data)
+    if not window_input(ctx, window, input_index, &input):
+        return False
     cdef void* output = memory_alloc_aligned(tensor_bytes(&ctx.outputs[0]))
-    cdef bint succeeded = allocated(input != NULL and output != NULL, ctx.status)
-    if succeeded:
-        transpose_images(ctx, images, input, False)
-        succeeded = function(ctx, window, input, output)
+    cdef bint succeeded = allocated(output != NULL, ctx.status) and function(ctx, window, input.data, output)
     if succeeded:
         transpose_images(ctx, &ctx.outputs[0], output, True)
-    memory_free(input)
+    tensor_release(&input)
     memory_free(output)
     return succeeded

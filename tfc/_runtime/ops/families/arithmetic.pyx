@@ -1,15 +1,13 @@
 """Elementwise arithmetic on two numbers, and the ops that are made of it."""
 
-from libc.math cimport floor, fmod, pow
+from libc.math cimport atan2, floor, fmod, pow, trunc
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from tfc._runtime.core.base cimport (
-    bfloat16_from_float, bfloat16_to_float, copy_bytes, half_from_float, half_to_float, slice_is,
-)
+from tfc._runtime.core.base cimport bfloat16_from_float, bfloat16_to_float, copy_bytes, half_from_float, half_to_float
 from tfc._runtime.core.dtype cimport COMPLEX_TYPES, FLOAT_TYPES, INDEX_TYPES, NUMBER_TYPES, REAL_TYPES, SIGNED_TYPES
 from tfc._runtime.core.public_types cimport (
-    TF_BFLOAT16, TF_FLOAT, TF_HALF, TF_INVALID_ARGUMENT, TF_STRING, TF_UINT32, TF_UINT64, TF_UINT8, TF_VARIANT,
-    TF_DataType, TF_TString, TF_TString_GetDataPointer, TF_TString_GetSize, TF_TString_ResizeUninitialized,
+    TF_BFLOAT16, TF_DOUBLE, TF_FLOAT, TF_HALF, TF_INVALID_ARGUMENT, TF_STRING, TF_UINT32, TF_UINT64, TF_UINT8,
+    TF_VARIANT, TF_DataType, TF_TString, TF_TString_GetDataPointer, TF_TString_GetSize, TF_TString_ResizeUninitialized,
 )
 from tfc._runtime.core.shape cimport MAX_RANK, UNKNOWN, Shape, shape_merge, shape_of_rank, shape_text
 from tfc._runtime.core.status cimport allocated, status_fail
@@ -19,8 +17,9 @@ from tfc._runtime.ops.bindings.elementwise cimport (
     FORMULA_POW, FORMULA_SQUARED_DIFFERENCE, FORMULA_SUB, Formula,
 )
 from tfc._runtime.ops.context cimport (
-    attr_dtype, attr_float, attr_string, check_rank, input_shape, input_with_rank, merge_dim, same_shape_as_input,
+    attr_dtype, attr_float, check_rank, input_shape, input_with_rank, merge_dim, same_shape_as_input,
 )
+from tfc._runtime.ops.data_format cimport input_channel_axis
 from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OP_WIDEN_INTEGERS, OpContext
 from tfc._runtime.ops.list_sum cimport add_input_lists
 from tfc._runtime.ops.numbers cimport (
@@ -29,7 +28,7 @@ from tfc._runtime.ops.numbers cimport (
 )
 from tfc._runtime.ops.registry cimport define_op
 from tfc._runtime.ops.tiles cimport (
-    CHEAP_ELEMENT, COSTLY_ELEMENT, Tile, broadcast_inputs_shape, define_elementwise, map_elements,
+    CHEAP_ELEMENT, COSTLY_ELEMENT, Tile, broadcast_inputs_shape, define_elementwise, equal_inputs_shape, map_elements,
 )
 
 
@@ -38,7 +37,8 @@ cdef extern from "<complex.h>" nogil:
 
 cdef enum:
     ADD, SUBTRACT, MULTIPLY, SQUARED_DIFFERENCE, MAXIMUM, MINIMUM, LEAKY_RELU, CLIP
-    DIVIDE, DIVIDE_OR_ZERO, FLOOR_DIVIDE, FLOOR_MODULO, POWER  # The costly ones come last.
+    # The costly ones come last.
+    DIVIDE, DIVIDE_OR_ZERO, FLOOR_DIVIDE, FLOOR_MODULO, TRUNCATE_DIVIDE, TRUNCATE_MODULO, POWER, ARCTANGENT
 
 
 cdef inline Integer truncated_quotient(Integer a, Integer b) noexcept nogil:
@@ -78,8 +78,10 @@ cdef void integer_arithmetic(Tile* tile, Integer* a, Integer* b, Integer* out) n
             return
         quotient = truncated_quotient(a[i], b[i])
         remainder = a[i] - quotient * b[i]
-        if op == DIVIDE:
+        if op == DIVIDE or op == TRUNCATE_DIVIDE:
             out[i] = quotient
+        elif op == TRUNCATE_MODULO:
+            out[i] = remainder
         elif op == FLOOR_DIVIDE:
             out[i] = quotient - is_past_floor(remainder, b[i])
         elif op == FLOOR_MODULO:
@@ -112,6 +114,16 @@ cdef void floating_arithmetic(Tile* tile, Floating* a, Floating* b, Floating* ou
         for i in range(count):
             remainder = <Floating>fmod(a[i], b[i])
             out[i] = remainder + b[i] if is_past_floor(remainder, b[i]) else remainder
+    elif op == TRUNCATE_DIVIDE:
+        declared = attr_dtype(tile.ctx, "T")
+        for i in range(count):
+            out[i] = <Floating>trunc(rounded_to(declared, a[i] / b[i]))
+    elif op == TRUNCATE_MODULO:
+        for i in range(count):
+            out[i] = <Floating>fmod(a[i], b[i])
+    elif op == ARCTANGENT:
+        for i in range(count):
+            out[i] = <Floating>atan2(a[i], b[i])
     elif op == POWER:
         for i in range(count):
             out[i] = <Floating>pow(a[i], b[i])
@@ -217,20 +229,6 @@ cdef bint combine_pair(OpContext* ctx, Tensor* a, Tensor* b) noexcept nogil:
     return map_elements(ctx, pair, 2, arithmetic_tile, CHEAP_ELEMENT)
 
 
-cdef bint merge_input_shape(OpContext* ctx, int index, const char* what) noexcept nogil:
-    return shape_merge(&ctx.outputs[0].shape, input_shape(ctx, index)) or status_fail(
-        ctx.status, TF_INVALID_ARGUMENT, "%s %s, but input %d has shape %s", what,
-        shape_text(&ctx.outputs[0].shape).chars, index, shape_text(input_shape(ctx, index)).chars)
-
-
-cdef bint add_n_shape(OpContext* ctx) noexcept nogil:
-    cdef int i
-    for i in range(ctx.input_count):
-        if not merge_input_shape(ctx, i, "all inputs must have the shape"):
-            return False
-    return True
-
-
 cdef bint add_n_compute(OpContext* ctx) noexcept nogil:
     cdef Tensor* total = &ctx.outputs[0]
     cdef int i
@@ -248,13 +246,11 @@ cdef bint clip_shape(OpContext* ctx) noexcept nogil:
     cdef int i
     same_shape_as_input(ctx)
     for i in range(1, 3):
-        if input_shape(ctx, i).rank > 0 and not merge_input_shape(ctx, i, "a bound must be a scalar or have the shape"):
-            return False
+        if input_shape(ctx, i).rank > 0 and not shape_merge(&ctx.outputs[0].shape, input_shape(ctx, i)):
+            return status_fail(ctx.status, TF_INVALID_ARGUMENT,
+                               "a bound must be a scalar or have the shape %s, but input %d has shape %s",
+                               shape_text(&ctx.outputs[0].shape).chars, i, shape_text(input_shape(ctx, i)).chars)
     return True
-
-
-cdef int channel_axis(OpContext* ctx) noexcept nogil:
-    return 1 if slice_is(attr_string(ctx, "data_format"), "NCHW") else input_shape(ctx, 0).rank - 1
 
 
 cdef bint bias_add_shape(OpContext* ctx) noexcept nogil:
@@ -263,13 +259,13 @@ cdef bint bias_add_shape(OpContext* ctx) noexcept nogil:
         return False
     same_shape_as_input(ctx)
     return input_shape(ctx, 0).rank == UNKNOWN or merge_dim(
-        ctx, &ctx.outputs[0].shape.dims[channel_axis(ctx)], bias.dims[0], "the numbers of channels and of biases")
+        ctx, &ctx.outputs[0].shape.dims[input_channel_axis(ctx)], bias.dims[0], "the numbers of channels and of biases")
 
 
 cdef bint bias_add_compute(OpContext* ctx) noexcept nogil:
     cdef Tensor bias = ctx.inputs[1][0]
     cdef int axis
-    bias.shape.rank = input_shape(ctx, 0).rank - channel_axis(ctx)
+    bias.shape.rank = input_shape(ctx, 0).rank - input_channel_axis(ctx)
     for axis in range(1, bias.shape.rank):
         bias.shape.dims[axis] = 1
     return combine_pair(ctx, ctx.inputs[0], &bias)
@@ -289,7 +285,7 @@ cdef void define_binary(const char* name, int64_t types, int variant, Formula fo
 
 
 cdef public void define_arithmetic_ops() noexcept nogil:
-    cdef int64_t inexact = FLOAT_TYPES | COMPLEX_TYPES
+    cdef int64_t inexact = FLOAT_TYPES | COMPLEX_TYPES, wide_reals = INDEX_TYPES | 1 << TF_FLOAT | 1 << TF_DOUBLE
     define_binary("Add", inexact | SIGNED_TYPES | 1 << TF_UINT8 | 1 << TF_STRING, ADD, FORMULA_ADD)
     define_binary("AddV2", NUMBER_TYPES, ADD, FORMULA_ADD)
     define_binary("Sub", NUMBER_TYPES, SUBTRACT, FORMULA_SUB)
@@ -299,6 +295,10 @@ cdef public void define_arithmetic_ops() noexcept nogil:
     define_binary("DivNoNan", inexact, DIVIDE_OR_ZERO, FORMULA_NONE)
     define_binary("FloorDiv", REAL_TYPES, FLOOR_DIVIDE, FORMULA_NONE)
     define_binary("FloorMod", REAL_TYPES, FLOOR_MODULO, FORMULA_NONE)
+    define_binary("TruncateDiv", REAL_TYPES, TRUNCATE_DIVIDE, FORMULA_NONE)
+    define_binary("TruncateMod", wide_reals, TRUNCATE_MODULO, FORMULA_NONE)
+    define_binary("Mod", wide_reals, TRUNCATE_MODULO, FORMULA_NONE)
+    define_binary("Atan2", FLOAT_TYPES, ARCTANGENT, FORMULA_NONE)
     define_binary("Pow", inexact | SIGNED_TYPES, POWER, FORMULA_POW)
     define_binary("SquaredDifference", inexact | INDEX_TYPES, SQUARED_DIFFERENCE, FORMULA_SQUARED_DIFFERENCE)
     define_binary("Maximum", REAL_TYPES, MAXIMUM, FORMULA_MAXIMUM)
@@ -309,5 +309,5 @@ cdef public void define_arithmetic_ops() noexcept nogil:
     define_elementwise("ClipByValue", clip_shape, arithmetic_compute,
                        NUMBER_TYPES & ~(1 << TF_UINT32 | 1 << TF_UINT64), CLIP, FORMULA_NONE)
     # Not in place, since the total is written before the later inputs are read.
-    define_op("AddN", add_n_shape, add_n_compute, NUMBER_TYPES | 1 << TF_VARIANT,
+    define_op("AddN", equal_inputs_shape, add_n_compute, NUMBER_TYPES | 1 << TF_VARIANT,
               OP_WIDEN_HALVES | OP_WIDEN_INTEGERS).variant = ADD

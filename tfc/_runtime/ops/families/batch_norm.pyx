@@ -4,19 +4,21 @@ from libc.math cimport NAN, sqrtf
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from tfc._runtime.core.base cimport Slice, slice_is
 from tfc._runtime.core.dtype cimport HALF_TYPES
 from tfc._runtime.core.public_types cimport TF_FLOAT
-from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_of_rank, shape_of_vector, shape_product
+from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_of_rank, shape_of_vector
 from tfc._runtime.core.status cimport status_prefix
+from tfc._runtime.core.tensor cimport tensor_bytes
 from tfc._runtime.ops.bindings.elementwise cimport (
-    FORMULA_ADD, FORMULA_MUL, FORMULA_SQUARED_DIFFERENCE, FORMULA_SUB, PROGRAM_MAX_OPERANDS, SOURCE_OPERAND,
-    SOURCE_RESULT, Formula, Instruction, Operand, Program, Source, program_run,
+    FORMULA_ADD, FORMULA_MUL, FORMULA_SQUARED_DIFFERENCE, FORMULA_SUB, Formula, Source,
 )
 from tfc._runtime.ops.bindings.reduce cimport REDUCTION_SUM, reduce_f32
 from tfc._runtime.ops.context cimport (
-    attr_float, attr_int, attr_string, check_rank, input_shape, input_with_rank, merge_dim, scratch_array,
-    set_output_shape,
+    attr_float, attr_int, check_rank, input_with_rank, merge_dim, scratch_array, set_output_shape,
+)
+from tfc._runtime.ops.data_format cimport input_channel_axis
+from tfc._runtime.ops.expression cimport (
+    Expression, expression_apply, expression_array, expression_run, expression_start,
 )
 from tfc._runtime.ops.kernel cimport OP_IN_PLACE, OP_WIDEN_HALVES, OpContext
 from tfc._runtime.ops.registry cimport define_op
@@ -28,16 +30,8 @@ cdef enum:  # Inputs.
 cdef enum:  # Outputs. The saved ones are for the gradient, and the last is only used on GPUs.
     OUTPUT_Y, OUTPUT_MEAN, OUTPUT_VARIANCE, OUTPUT_SAVED_MEAN, OUTPUT_SAVED_VARIANCE, OUTPUT_RESERVE
 
-cdef enum:  # The axes of x, once those on either side of the channels are joined.
-    AXIS_OUTER, AXIS_CHANNELS, AXIS_INNER, AXIS_COUNT
-
-
-cdef int channel_axis(const OpContext* ctx) noexcept nogil:
-    cdef Slice format = attr_string(ctx, "data_format")
-    return 1 if slice_is(format, "NCHW") or slice_is(format, "NCDHW") else input_shape(ctx, INPUT_X).rank - 1
-
-
-cdef bint merge_channels(OpContext* ctx, int index, const char* what, bint is_used, int64_t* channels) noexcept nogil:
+cdef bint batch_norm_vector(OpContext* ctx, int index, const char* what, bint is_used,
+                            int64_t* channels) noexcept nogil:
     cdef Shape shape
     if not input_with_rank(ctx, index, 1, what, &shape):
         return False
@@ -51,64 +45,49 @@ cdef bint batch_norm_shape(OpContext* ctx) noexcept nogil:
     cdef int i
     if not check_rank(ctx, INPUT_X, 4, 5, "x"):
         return False
-    cdef int64_t channels = UNKNOWN if y.rank == UNKNOWN else y.dims[channel_axis(ctx)]
-    if not (merge_channels(ctx, INPUT_SCALE, "scale", True, &channels)
-            and merge_channels(ctx, INPUT_OFFSET, "offset", True, &channels)
-            and merge_channels(ctx, INPUT_MEAN, "mean", reads_moments, &channels)
-            and merge_channels(ctx, INPUT_VARIANCE, "variance", reads_moments, &channels)):
+    cdef int64_t channels = UNKNOWN if y.rank == UNKNOWN else y.dims[input_channel_axis(ctx)]
+    if not (batch_norm_vector(ctx, INPUT_SCALE, "scale", True, &channels)
+            and batch_norm_vector(ctx, INPUT_OFFSET, "offset", True, &channels)
+            and batch_norm_vector(ctx, INPUT_MEAN, "mean", reads_moments, &channels)
+            and batch_norm_vector(ctx, INPUT_VARIANCE, "variance", reads_moments, &channels)):
         return False
     if y.rank != UNKNOWN:
-        y.dims[channel_axis(ctx)] = channels
+        y.dims[input_channel_axis(ctx)] = channels
     for i in range(OUTPUT_MEAN, ctx.output_count):
         ctx.outputs[i].shape = shape_of_rank(0) if i == OUTPUT_RESERVE else shape_of_vector(channels)
     return set_output_shape(ctx, OUTPUT_Y, &y)
-
-
-cdef inline const float* input_floats(const OpContext* ctx, int index) noexcept nogil:
-    return <const float*>ctx.inputs[index].data
-
-
-cdef inline float* output_floats(const OpContext* ctx, int index) noexcept nogil:
-    return <float*>ctx.outputs[index].data
 
 
 cdef void apply_per_channel(OpContext* ctx, const int64_t* dims, int count, const Formula* formulas,
                             const float** vectors, float* output) noexcept nogil:
     """Combines x with each vector in turn."""
     cdef int64_t[2] vector_dims = [dims[AXIS_CHANNELS], 1]
-    cdef Operand[PROGRAM_MAX_OPERANDS] operands
-    cdef Program program
+    cdef Expression expression
     cdef int i
-    operands[0] = Operand(data=input_floats(ctx, INPUT_X), rank=AXIS_COUNT, dims=dims)
-    program.count = count
+    expression_start(&expression)
+    cdef Source result = expression_array(&expression, input_floats(ctx, INPUT_X), AXIS_COUNT, dims)
     for i in range(count):
-        operands[i + 1] = Operand(data=vectors[i], rank=2, dims=&vector_dims[0])
-        program.instructions[i] = Instruction(formula=formulas[i], b=Source(SOURCE_OPERAND, i + 1, 0),
-                                              a=Source(SOURCE_RESULT if i else SOURCE_OPERAND, max(i - 1, 0), 0))
-    program_run(ctx.compute, &program, count + 1, operands, AXIS_COUNT, dims, output)
+        result = expression_apply(&expression, formulas[i], result,
+                                  expression_array(&expression, vectors[i], 2, vector_dims))
+    expression_run(ctx.compute, &expression, AXIS_COUNT, dims, output)
 
-
-cdef void channel_means(OpContext* ctx, const int64_t* dims, const float* terms, float* plane_sums,
-                        float* means) noexcept nogil:
+cdef void batch_norm_sums(OpContext* ctx, const int64_t* dims, const float* terms, float divisor, float* plane_sums,
+                          float* sums) noexcept nogil:
     if dims[AXIS_INNER] > 1:
-        reduce_f32(ctx.compute, REDUCTION_SUM, dims[AXIS_OUTER] * dims[AXIS_CHANNELS], dims[AXIS_INNER], 1, 1, terms,
-                   plane_sums)
+        reduce_f32(ctx.compute, REDUCTION_SUM, batch_norm_planes(dims), dims[AXIS_INNER], 1, 1, terms, plane_sums)
         terms = plane_sums
-    reduce_f32(ctx.compute, REDUCTION_SUM, 1, dims[AXIS_OUTER], dims[AXIS_CHANNELS],
-               dims[AXIS_OUTER] * dims[AXIS_INNER], terms, means)
-
+    reduce_f32(ctx.compute, REDUCTION_SUM, 1, dims[AXIS_OUTER], dims[AXIS_CHANNELS], divisor, terms, sums)
 
 cdef bint save_moments(OpContext* ctx, const int64_t* dims) noexcept nogil:
-    cdef int64_t size = ctx.inputs[INPUT_X].size
-    cdef int64_t planes = size // dims[AXIS_INNER] if dims[AXIS_INNER] > 1 else 0
-    cdef float* squares = <float*>scratch_array(ctx, size + planes, sizeof(float))
+    cdef int64_t size = ctx.inputs[INPUT_X].size, count = size // dims[AXIS_CHANNELS]
+    cdef float* squares = <float*>scratch_array(ctx, size + batch_norm_planes(dims), sizeof(float))
     cdef const float* mean = output_floats(ctx, OUTPUT_SAVED_MEAN)
     cdef Formula formula = FORMULA_SQUARED_DIFFERENCE
     if squares == NULL:
         return False
-    channel_means(ctx, dims, input_floats(ctx, INPUT_X), squares + size, output_floats(ctx, OUTPUT_SAVED_MEAN))
+    batch_norm_sums(ctx, dims, input_floats(ctx, INPUT_X), count, squares + size, output_floats(ctx, OUTPUT_SAVED_MEAN))
     apply_per_channel(ctx, dims, 1, &formula, &mean, squares)
-    channel_means(ctx, dims, squares, squares + size, output_floats(ctx, OUTPUT_SAVED_VARIANCE))
+    batch_norm_sums(ctx, dims, squares, count, squares + size, output_floats(ctx, OUTPUT_SAVED_VARIANCE))
     return True
 
 
@@ -146,17 +125,17 @@ cdef void fill_outputs(OpContext* ctx, int begin, int end, float value) noexcept
 
 cdef bint batch_norm_compute(OpContext* ctx) noexcept nogil:
     """Writes y last, since it may be the memory of any input."""
-    cdef const Shape* x = input_shape(ctx, INPUT_X)
-    cdef int axis = channel_axis(ctx)
-    cdef int64_t[AXIS_COUNT] dims = [shape_product(x, 0, axis), x.dims[axis], shape_product(x, axis + 1, x.rank)]
+    cdef int64_t[AXIS_COUNT] dims
+    batch_norm_dims(ctx, dims)
     cdef int64_t count = dims[AXIS_OUTER] * dims[AXIS_INNER]
     fill_outputs(ctx, OUTPUT_SAVED_MEAN, ctx.output_count, 0)
     if ctx.inputs[INPUT_X].size == 0:
         fill_outputs(ctx, OUTPUT_MEAN, OUTPUT_SAVED_MEAN, NAN)
         return True
     if not attr_int(ctx, "is_training"):
-        memcpy(ctx.outputs[OUTPUT_MEAN].data, ctx.inputs[INPUT_MEAN].data, x.dims[axis] * sizeof(float))
-        memcpy(ctx.outputs[OUTPUT_VARIANCE].data, ctx.inputs[INPUT_VARIANCE].data, x.dims[axis] * sizeof(float))
+        memcpy(ctx.outputs[OUTPUT_MEAN].data, ctx.inputs[INPUT_MEAN].data, tensor_bytes(ctx.inputs[INPUT_MEAN]))
+        memcpy(ctx.outputs[OUTPUT_VARIANCE].data, ctx.inputs[INPUT_VARIANCE].data,
+               tensor_bytes(ctx.inputs[INPUT_VARIANCE]))
         return normalize(ctx, dims, input_floats(ctx, INPUT_MEAN), input_floats(ctx, INPUT_VARIANCE))
     if not save_moments(ctx, dims):
         return False

@@ -1,59 +1,31 @@
 """Convolutions in two and three dimensions."""
 
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from tfc._runtime.core.base cimport memory_alloc_aligned, memory_free, parallel_for
 from tfc._runtime.core.dtype cimport FLOAT_TYPES
-from tfc._runtime.core.public_types cimport (
-    TF_DOUBLE, TF_FLOAT, TF_INT32, TF_INVALID_ARGUMENT, TF_UNIMPLEMENTED, TF_DataType,
+from tfc._runtime.core.public_types cimport TF_INT32, TF_INVALID_ARGUMENT, TF_UNIMPLEMENTED, TF_Code
+from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_of_vector, shape_product, shape_size, shape_text
+from tfc._runtime.core.status cimport status_fail
+from tfc._runtime.core.tensor cimport Tensor, tensor_bytes
+from tfc._runtime.ops.bindings.conv cimport ConvGeometry
+from tfc._runtime.ops.context cimport attr_int, input_shape, input_with_rank, merge_dim, set_output_shape
+from tfc._runtime.ops.convolving cimport (
+    CONVOLUTION_2D, CONVOLUTION_3D, CONVOLUTION_DEPTHWISE, CONVOLUTION_GENERAL, ConvolutionKind, convolution_attrs,
+    convolution_geometry, convolution_run, convolution_slide,
 )
-from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_product, shape_size, shape_text
-from tfc._runtime.core.status cimport allocated, status_fail, status_out_of_memory
-from tfc._runtime.core.tensor cimport tensor_bytes
-from tfc._runtime.ops.bindings.conv cimport ConvGeometry, conv_f32, conv_pack, conv_packed_size
-from tfc._runtime.ops.bindings.gemm cimport Epilogue, epilogue_none
-from tfc._runtime.ops.context cimport input_shape, input_with_rank, merge_dim, set_output_shape
-from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OpContext
-from tfc._runtime.ops.pixel_window cimport PixelWindow, pixel_window, pixel_window_tap
+from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OpContext, OpFunction
 from tfc._runtime.ops.registry cimport define_op
-from tfc._runtime.ops.window cimport (
-    Window, window_compute, window_from_attrs, window_kernel_axes, window_output_shape, window_slide,
-)
-
-
-cdef enum ConvolutionKind:
-    CONVOLUTION_2D
-    CONVOLUTION_3D
-    CONVOLUTION_DEPTHWISE
-
-ctypedef fused Element:
-    double
-    int32_t
-
-cdef struct PlainConvolution:
-    ConvGeometry geometry
-    TF_DataType dtype
-    const void* input
-    const void* filter
-    void* output
+from tfc._runtime.ops.window cimport Window, window_compute, window_output_shape
 
 
 cdef bint convolution_window(OpContext* ctx, Window* window, Shape* filter) noexcept nogil:
-    cdef int i, spatial_rank = 3 if ctx.kernel.variant == CONVOLUTION_3D else 2
+    cdef TF_Code refusal = TF_UNIMPLEMENTED if ctx.kernel.variant == CONVOLUTION_2D else TF_INVALID_ARGUMENT
     cdef Shape images
-    if not (window_from_attrs(ctx, spatial_rank, window)
-            and input_with_rank(ctx, 0, spatial_rank + 2, "the input", &images)
-            and input_with_rank(ctx, 1, spatial_rank + 2, "the filter", filter)):
-        return False
-    if window.batch_stride != 1 or window.channel_stride != 1:
-        return status_fail(ctx.status,
-                           TF_UNIMPLEMENTED if ctx.kernel.variant == CONVOLUTION_2D else TF_INVALID_ARGUMENT,
-                           "strides must be 1 along the batch and the channels")
-    for i in range(spatial_rank):
-        window.axes[i].taps = filter.dims[i]
-    return window_slide(ctx, window, &images)
-
+    return (convolution_attrs(ctx, refusal, window)
+            and input_with_rank(ctx, 0, window.spatial_rank + 2, "the input", &images)
+            and input_with_rank(ctx, 1, window.spatial_rank + 2, "the filter", filter)
+            and convolution_slide(ctx, window, &images, filter))
 
 cdef bint check_groups(OpContext* ctx, int64_t in_channels, int64_t group_channels,
                        int64_t out_channels) noexcept nogil:
@@ -91,26 +63,10 @@ cdef bint convolution_shape(OpContext* ctx) noexcept nogil:
         return False
     elif ctx.kernel.variant == CONVOLUTION_DEPTHWISE:
         out_channels = shape_product(&filter, 2, 4)
-    elif not check_filter_sizes(ctx, &filter, 5):
+    elif not check_filter_sizes(ctx, &filter, filter.rank):
         return False
     output = window_output_shape(&window, out_channels)
     return set_output_shape(ctx, 0, &output)
-
-
-cdef ConvGeometry kernel_geometry(const OpContext* ctx, const Window* window) noexcept nogil:
-    """Only for inputs that are not empty."""
-    cdef const int64_t* filter_channels = &input_shape(ctx, 1).dims[window.spatial_rank]
-    cdef ConvGeometry geometry
-    geometry.batch = window.batch
-    geometry.in_channels = window.channels
-    geometry.groups = window.channels // filter_channels[0]
-    geometry.out_channels = filter_channels[1]
-    if ctx.kernel.variant == CONVOLUTION_DEPTHWISE:
-        geometry.groups = window.channels
-        geometry.out_channels *= window.channels
-    geometry.reused_filter = False
-    window_kernel_axes(window, &geometry.depth, &geometry.height, &geometry.width)
-    return geometry
 
 
 cdef bint has_empty_input(const OpContext* ctx) noexcept nogil:
@@ -122,66 +78,13 @@ cdef bint conv_geometry_of(OpContext* ctx, ConvGeometry* geometry) noexcept nogi
     cdef Shape filter
     if has_empty_input(ctx) or not convolution_window(ctx, &window, &filter) or window.channels_first:
         return False
-    geometry[0] = kernel_geometry(ctx, &window)
+    geometry[0] = convolution_geometry(ctx, &window, &filter)
     return geometry.depth.output > 0 and geometry.height.output > 0 and geometry.width.output > 0
 
 
-cdef void add_tap(const PlainConvolution* job, size_t pixel, size_t tap, Element* sums) noexcept nogil:
-    cdef size_t inputs = job.geometry.in_channels // job.geometry.groups, out_channels = job.geometry.out_channels
-    cdef size_t outputs = out_channels // job.geometry.groups, group, i, j
-    cdef const Element* input = <const Element*>job.input + pixel * job.geometry.in_channels
-    cdef const Element* weights = <const Element*>job.filter + tap * inputs * out_channels
-    cdef Element value
-    for group in range(job.geometry.groups):
-        for i in range(inputs):
-            value = input[group * inputs + i]
-            for j in range(group * outputs, (group + 1) * outputs):
-                sums[j] += value * weights[i * out_channels + j]
-
-
-cdef void convolve_pixel(const PlainConvolution* job, size_t index, Element* sums) noexcept nogil:
-    cdef const ConvGeometry* geometry = &job.geometry
-    cdef PixelWindow window = pixel_window(&geometry.depth, &geometry.height, &geometry.width, index)
-    cdef size_t z, y, x, tap
-    memset(sums, 0, geometry.out_channels * sizeof(Element))
-    for z in range(window.depth.taps):
-        for y in range(window.height.taps):
-            tap = (window.depth.skipped + z) * geometry.height.taps + window.height.skipped + y
-            tap = tap * geometry.width.taps + window.width.skipped
-            for x in range(window.width.taps):
-                add_tap(job, pixel_window_tap(&window, z, y, x), tap + x, sums)
-
-
-cdef void convolve_pixels(void* argument, size_t begin, size_t end, int thread) noexcept nogil:
-    cdef const PlainConvolution* job = <const PlainConvolution*>argument
-    cdef size_t index
-    for index in range(begin, end):
-        if job.dtype == TF_DOUBLE:
-            convolve_pixel(job, index, <double*>job.output + index * job.geometry.out_channels)
-        else:
-            convolve_pixel(job, index, <int32_t*>job.output + index * job.geometry.out_channels)
-
-
-cdef bint convolve_f32(OpContext* ctx, const ConvGeometry* geometry, const float* input, float* output) noexcept nogil:
-    cdef float* packed = <float*>memory_alloc_aligned(conv_packed_size(geometry))
-    cdef Epilogue epilogue = epilogue_none()
-    if packed == NULL:
-        return status_out_of_memory(ctx.status)
-    conv_pack(ctx.compute, geometry, <const float*>ctx.inputs[1].data, NULL, NULL, packed)
-    cdef bint succeeded = conv_f32(ctx.compute, geometry, input, packed, &epilogue, output)
-    memory_free(packed)
-    return allocated(succeeded, ctx.status)
-
-
 cdef bint convolve(OpContext* ctx, const Window* window, const void* input, void* output) noexcept nogil:
-    cdef PlainConvolution job = PlainConvolution(geometry=kernel_geometry(ctx, window), dtype=ctx.inputs[0].dtype,
-                                                 input=input, filter=ctx.inputs[1].data, output=output)
-    if job.dtype == TF_FLOAT:
-        return convolve_f32(ctx, &job.geometry, <const float*>input, <float*>output)
-    parallel_for(ctx.compute.threads, ctx.outputs[0].size // job.geometry.out_channels, ctx.inputs[1].size,
-                 convolve_pixels, &job)
-    return True
-
+    cdef ConvGeometry geometry = convolution_geometry(ctx, window, input_shape(ctx, 1))
+    return convolution_run(ctx, &geometry, input, ctx.inputs[1].data, output)
 
 cdef bint convolution_compute(OpContext* ctx) noexcept nogil:
     cdef Window window
@@ -192,6 +95,49 @@ cdef bint convolution_compute(OpContext* ctx) noexcept nogil:
     return convolution_window(ctx, &window, &filter) and window_compute(ctx, &window, 0, convolve)
 
 
+cdef Shape with_leading_axes(const Shape* leading, int count, const Shape* shape, int replaced) noexcept nogil:
+    """The first `count` axes of `leading` take the place of the shape's first `replaced`."""
+    cdef Shape result = leading[0]
+    cdef int axis
+    result.rank = count + shape.rank - replaced
+    for axis in range(replaced, shape.rank):
+        result.dims[count + axis - replaced] = shape.dims[axis]
+    return result
+
+cdef bint run_on_one_batch_axis(OpContext* ctx, OpFunction function, Tensor* output) noexcept nogil:
+    """Lets a shape or compute function see the input's batch axes as one."""
+    cdef int batch_rank = <int>attr_int(ctx, "batch_dims")
+    cdef Tensor input = ctx.inputs[0][0]
+    cdef Shape batch = shape_of_vector(shape_product(&input.shape, 0, batch_rank))
+    cdef (Tensor*)[2] inputs = [&input, ctx.inputs[1]]
+    cdef OpContext joined = ctx[0]
+    input.shape = with_leading_axes(&batch, 1, &input.shape, batch_rank)
+    if output.shape.rank != UNKNOWN:
+        output.shape = with_leading_axes(&batch, 1, &output.shape, batch_rank)
+    joined.inputs, joined.outputs = inputs, output
+    return function(&joined)
+
+cdef bint general_convolution_shape(OpContext* ctx) noexcept nogil:
+    cdef const Shape* input = input_shape(ctx, 0)
+    cdef int64_t batch_rank = attr_int(ctx, "batch_dims"), groups = attr_int(ctx, "groups")
+    cdef Tensor output = ctx.outputs[0]
+    if groups != 1:
+        return status_fail(ctx.status, TF_UNIMPLEMENTED, "groups must be 1, not %ld; Conv2D takes groups", groups)
+    if input.rank == UNKNOWN:
+        return True
+    if batch_rank < 0 or input.rank - batch_rank not in (3, 4):
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT,
+                           "the input must have %ld batch axes, 2 or 3 spatial ones and channels, but has shape %s",
+                           batch_rank, shape_text(input).chars)
+    if not run_on_one_batch_axis(ctx, convolution_shape, &output):
+        return False
+    ctx.outputs[0].shape = with_leading_axes(input, <int>batch_rank, &output.shape, 1)
+    return True
+
+cdef bint general_convolution_compute(OpContext* ctx) noexcept nogil:
+    cdef Tensor output = ctx.outputs[0]
+    return run_on_one_batch_axis(ctx, convolution_compute, &output)
+
 cdef void define_convolution(const char* name, ConvolutionKind kind, int64_t types) noexcept nogil:
     define_op(name, convolution_shape, convolution_compute, types, OP_WIDEN_HALVES).variant = kind
 
@@ -200,3 +146,5 @@ cdef public void define_convolution_ops() noexcept nogil:
     define_convolution("Conv2D", CONVOLUTION_2D, FLOAT_TYPES | 1 << TF_INT32)
     define_convolution("Conv3D", CONVOLUTION_3D, FLOAT_TYPES)
     define_convolution("DepthwiseConv2dNative", CONVOLUTION_DEPTHWISE, FLOAT_TYPES)
+    define_op("Conv", general_convolution_shape, general_convolution_compute, FLOAT_TYPES | 1 << TF_INT32,
+              OP_WIDEN_HALVES).variant = CONVOLUTION_GENERAL

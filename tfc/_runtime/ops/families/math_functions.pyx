@@ -1,13 +1,16 @@
 """Elementwise functions of one float or complex number. What has no float32 formula is computed in double."""
 
-from libc.math cimport atan2, ceil, cos, erf, erfc, exp, expm1, fabs, floor, log, log1p, sin, sqrt, tanh
+from libc.math cimport (
+    acos, acosh, asin, asinh, atan, atan2, atanh, ceil, cos, cosh, erf, erfc, exp, expm1, fabs, floor, log, log1p, sin,
+    sinh, sqrt, tan, tanh,
+)
 
 from tfc._runtime.core.dtype cimport COMPLEX_TYPES, FLOAT_TYPES
 from tfc._runtime.core.public_types cimport TF_COMPLEX64, TF_DOUBLE, TF_FLOAT
 from tfc._runtime.ops.bindings.elementwise cimport (
     FORMULA_CEIL, FORMULA_COS, FORMULA_ELU, FORMULA_ERF, FORMULA_ERFC, FORMULA_EXP, FORMULA_FLOOR, FORMULA_LOG,
-    FORMULA_LOG1P, FORMULA_RECIPROCAL, FORMULA_RSQRT, FORMULA_SELU, FORMULA_SIGMOID, FORMULA_SIN, FORMULA_SOFTPLUS,
-    FORMULA_SOFTSIGN, FORMULA_SQRT, FORMULA_TANH, Formula,
+    FORMULA_LOG1P, FORMULA_NONE, FORMULA_RECIPROCAL, FORMULA_RSQRT, FORMULA_SELU, FORMULA_SIGMOID, FORMULA_SIN,
+    FORMULA_SOFTPLUS, FORMULA_SOFTSIGN, FORMULA_SQRT, FORMULA_TANH, Formula,
 )
 from tfc._runtime.ops.context cimport same_shape_as_input
 from tfc._runtime.ops.kernel cimport OpContext
@@ -16,11 +19,20 @@ from tfc._runtime.ops.tiles cimport COSTLY_ELEMENT, Tile, define_elementwise, ma
 
 
 cdef extern from "<complex.h>" nogil:
+    Complex128 cacos(Complex128 x)
+    Complex128 cacosh(Complex128 x)
+    Complex128 casin(Complex128 x)
+    Complex128 casinh(Complex128 x)
+    Complex128 catan(Complex128 x)
+    Complex128 catanh(Complex128 x)
     Complex128 ccos(Complex128 x)
+    Complex128 ccosh(Complex128 x)
     Complex128 cexp(Complex128 x)
     Complex128 clog(Complex128 x)
     Complex128 csin(Complex128 x)
+    Complex128 csinh(Complex128 x)
     Complex128 csqrt(Complex128 x)
+    Complex128 ctan(Complex128 x)
     Complex128 ctanh(Complex128 x)
 
 ctypedef double (*RealFunction)(double x) noexcept nogil
@@ -59,6 +71,13 @@ cdef Complex128 complex_log1p(Complex128 x) noexcept nogil:
         return complex_of(log1p(x.real * (2 + x.real) + x.imag * x.imag) / 2, atan2(x.imag, 1 + x.real))
     return clog(complex_of(1 + x.real, x.imag))
 
+
+cdef Complex128 complex_expm1(Complex128 x) noexcept nogil:
+    """Near zero, subtracting one afterwards would lose the low digits."""
+    cdef double half_sine = sin(x.imag / 2)
+    if fabs(x.real) < 0.5:
+        return complex_of(expm1(x.real) * cos(x.imag) - 2 * half_sine * half_sine, exp(x.real) * sin(x.imag))
+    return cexp(x) - 1
 
 cdef double sigmoid(double x) noexcept nogil:
     return 1 / (1 + exp(-x))
@@ -119,13 +138,24 @@ cdef public void define_math_function_ops() noexcept nogil:
     define_function("Ceil", ceil, NULL, FORMULA_CEIL)
     define_function("Floor", floor, NULL, FORMULA_FLOOR)
     define_function("Reciprocal", reciprocal, complex_reciprocal, FORMULA_RECIPROCAL)
+    define_function("Inv", reciprocal, complex_reciprocal, FORMULA_RECIPROCAL)
     define_function("Sqrt", sqrt, csqrt, FORMULA_SQRT)
     define_function("Rsqrt", rsqrt, complex_rsqrt, FORMULA_RSQRT)
     define_function("Exp", exp, cexp, FORMULA_EXP)
+    define_function("Expm1", expm1, complex_expm1, FORMULA_NONE)
     define_function("Log", log, clog, FORMULA_LOG)
     define_function("Log1p", log1p, complex_log1p, FORMULA_LOG1P)
     define_function("Sin", sin, csin, FORMULA_SIN)
     define_function("Cos", cos, ccos, FORMULA_COS)
+    define_function("Tan", tan, ctan, FORMULA_NONE)
+    define_function("Sinh", sinh, csinh, FORMULA_NONE)
+    define_function("Cosh", cosh, ccosh, FORMULA_NONE)
+    define_function("Asin", asin, casin, FORMULA_NONE)
+    define_function("Acos", acos, cacos, FORMULA_NONE)
+    define_function("Atan", atan, catan, FORMULA_NONE)
+    define_function("Asinh", asinh, casinh, FORMULA_NONE)
+    define_function("Acosh", acosh, cacosh, FORMULA_NONE)
+    define_function("Atanh", atanh, catanh, FORMULA_NONE)
     define_function("Tanh", tanh, ctanh, FORMULA_TANH)
     define_function("Erf", erf, NULL, FORMULA_ERF)
     define_function("Erfc", erfc, NULL, FORMULA_ERFC)

@@ -24,10 +24,10 @@ cdef bint patch_window(OpContext* ctx, Window* window) noexcept nogil:
     cdef int i
     if not window_from_attrs(ctx, 2, window):
         return False
-    sizes = window_attr_list(ctx, window, "ksizes")
+    sizes = window_attr_list(ctx, 2, "ksizes")
     if sizes == NULL:
         return False
-    rates = window_attr_list(ctx, window, "rates")
+    rates = window_attr_list(ctx, 2, "rates")
     if rates == NULL:
         return False
     if max(sizes[0], sizes[3], rates[0], rates[3], window.batch_stride, window.channel_stride) > 1:

@@ -1,37 +1,35 @@
 """Maximum and average pooling."""
 
-from libc.float cimport DBL_MAX
+from libc.float cimport DBL_MAX, FLT_MAX
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from tfc._runtime.core.base cimport bfloat16_to_float, half_to_float, parallel_for
 from tfc._runtime.core.dtype cimport FLOAT_TYPES, REAL_TYPES, SIGNED_TYPES, dtype_in, dtype_size
 from tfc._runtime.core.public_types cimport (
-    TF_BFLOAT16, TF_DOUBLE, TF_FLOAT, TF_HALF, TF_INT32, TF_INVALID_ARGUMENT, TF_UNIMPLEMENTED, TF_DataType,
+    TF_BFLOAT16, TF_DOUBLE, TF_FLOAT, TF_HALF, TF_INT32, TF_INT64, TF_INVALID_ARGUMENT, TF_UNIMPLEMENTED, TF_DataType,
 )
-from tfc._runtime.core.shape cimport UNKNOWN, Shape
+from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_of_rank
 from tfc._runtime.core.status cimport status_fail
+from tfc._runtime.core.tensor cimport tensor_int
 from tfc._runtime.ops.bindings.conv cimport WindowAxis
 from tfc._runtime.ops.bindings.pool cimport PoolGeometry, average_pool_f32, max_pool_f32
 from tfc._runtime.ops.bindings.reduce cimport REDUCTION_MAX, reduce_f32
-from tfc._runtime.ops.context cimport attr_dtype, input_with_rank, set_output_shape
+from tfc._runtime.ops.context cimport attr_dtype, input_shape, input_value, input_with_rank, set_output_shape
 from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OP_WIDEN_INTEGERS, OpContext
-from tfc._runtime.ops.pixel_window cimport PixelWindow, pixel_window, pixel_window_tap
+from tfc._runtime.ops.pixel_window cimport PixelWindow, pixel_window, pixel_window_size, pixel_window_tap
 from tfc._runtime.ops.registry cimport define_op
 from tfc._runtime.ops.window cimport (
-    PADDING_EXPLICIT, Window, window_attr_list, window_channel_axis, window_compute, window_from_attrs,
-    window_kernel_axes, window_output_shape, window_slide, window_spatial_axis,
+    MAX_SPATIAL_RANK, PADDING_EXPLICIT, Window, window_attr_list, window_channel_axis, window_check_list,
+    window_compute, window_from_strides, window_output_shape, window_slide, window_spatial_axis,
 )
 
-
-cdef enum PoolingKind:
-    POOLING_MAX
-    POOLING_AVERAGE
 
 ctypedef fused Element:
     double
     int32_t
     int64_t
+    uint64_t
 
 cdef struct PlainPooling:
     PoolGeometry geometry
@@ -44,8 +42,8 @@ cdef struct PlainPooling:
 
 cdef bint check_channel_pooling(OpContext* ctx, Window* window, int64_t taps) noexcept nogil:
     cdef int i
-    if ctx.kernel.variant == POOLING_AVERAGE:
-        return status_fail(ctx.status, TF_UNIMPLEMENTED, "average pooling cannot span channels")
+    if not ctx.kernel.variant & POOLING_SPANS_CHANNELS:
+        return status_fail(ctx.status, TF_UNIMPLEMENTED, "this op's window cannot span channels")
     for i in range(window.spatial_rank):
         if window.axes[i].taps != 1:
             return status_fail(ctx.status, TF_UNIMPLEMENTED, "a window cannot span both pixels and channels")
@@ -57,13 +55,26 @@ cdef bint check_channel_pooling(OpContext* ctx, Window* window, int64_t taps) no
         window.channel_stride)
 
 
-cdef bint pooling_window(OpContext* ctx, Window* window) noexcept nogil:
-    """Leaves in channel_stride the number of channels that a window spans."""
-    cdef Shape images
+cdef bint pooling_lists_are_known(OpContext* ctx) noexcept nogil:
+    return not ctx.kernel.variant & POOLING_LIST_INPUTS or (input_value(ctx, ctx.input_count - 2) != NULL
+                                                            and input_value(ctx, ctx.input_count - 1) != NULL)
+
+cdef const int64_t* read_list(OpContext* ctx, const char* name, int index, int64_t* buffer) noexcept nogil:
+    """The attribute, or else the input by way of the buffer. NULL on failure."""
+    cdef int i, spatial_rank = pooling_rank(ctx) - 2
+    if not ctx.kernel.variant & POOLING_LIST_INPUTS:
+        return window_attr_list(ctx, spatial_rank, name)
+    for i in range(min(ctx.inputs[index].size, spatial_rank + 2)):
+        buffer[i] = tensor_int(ctx.inputs[index], i)
+    return buffer if window_check_list(ctx, spatial_rank, name, buffer, ctx.inputs[index].size) else NULL
+
+cdef bint pooling_window(OpContext* ctx, const Shape* images, Window* window) noexcept nogil:
+    cdef int64_t[MAX_SPATIAL_RANK + 2] buffer
+    cdef const int64_t* strides = read_list(ctx, "strides", ctx.input_count - 1, buffer)
     cdef int i
-    if not (window_from_attrs(ctx, 2, window) and input_with_rank(ctx, 0, 4, "the input", &images)):
+    if strides == NULL or not window_from_strides(ctx, pooling_rank(ctx) - 2, strides, window):
         return False
-    cdef const int64_t* sizes = window_attr_list(ctx, window, "ksize")
+    cdef const int64_t* sizes = read_list(ctx, "ksize", ctx.input_count - 2, buffer)
     if sizes == NULL:
         return False
     if sizes[0] != 1 or window.batch_stride != 1:
@@ -73,16 +84,22 @@ cdef bint pooling_window(OpContext* ctx, Window* window) noexcept nogil:
         if max(window.axes[i].before, window.axes[i].after) >= window.axes[i].taps:
             return status_fail(ctx.status, TF_INVALID_ARGUMENT, "the padding must be smaller than the window of %ld",
                                window.axes[i].taps)
-    if sizes[window_channel_axis(window)] == 1:
+    if sizes[window_channel_axis(window)] == 1 or ctx.kernel.variant & POOLING_IGNORES_CHANNELS:
         window.channel_stride = 1
     elif not check_channel_pooling(ctx, window, sizes[window_channel_axis(window)]):
         return False
-    return window_slide(ctx, window, &images)
+    return window_slide(ctx, window, images)
 
 
 cdef bint pooling_shape(OpContext* ctx) noexcept nogil:
     cdef Window window
-    if not pooling_window(ctx, &window):
+    cdef Shape images
+    if not input_with_rank(ctx, 0, pooling_rank(ctx), "the input", &images):
+        return False
+    if not pooling_lists_are_known(ctx):
+        ctx.outputs[0].shape = shape_of_rank(images.rank)
+        return True
+    if not pooling_window(ctx, &images, &window):
         return False
     cdef int64_t channels = window.channels
     if channels != UNKNOWN:
@@ -112,7 +129,7 @@ cdef void pool_pixel(const PlainPooling* job, size_t index, Element* results) no
                         results[i] = terms[i]
     if Element is double and job.averages:
         for i in range(channels):
-            results[i] /= window.depth.taps * window.height.taps * window.width.taps
+            results[i] /= pixel_window_size(&window)
 
 
 cdef void pool_pixels(void* argument, size_t begin, size_t end, int thread) noexcept nogil:
@@ -123,14 +140,16 @@ cdef void pool_pixels(void* argument, size_t begin, size_t end, int thread) noex
             pool_pixel(job, index, <double*>job.output + index * job.geometry.channels)
         elif job.dtype == TF_INT32:
             pool_pixel(job, index, <int32_t*>job.output + index * job.geometry.channels)
-        else:
+        elif job.dtype == TF_INT64:
             pool_pixel(job, index, <int64_t*>job.output + index * job.geometry.channels)
+        else:
+            pool_pixel(job, index, <uint64_t*>job.output + index * job.geometry.channels)
 
 
 cdef void pool_plainly(OpContext* ctx, const PoolGeometry* geometry, double start, const void* input,
                        void* output) noexcept nogil:
     cdef PlainPooling job = PlainPooling(geometry=geometry[0], dtype=ctx.inputs[0].dtype, start=start, input=input,
-                                         averages=ctx.kernel.variant == POOLING_AVERAGE, output=output)
+                                         averages=ctx.kernel.variant & POOLING_AVERAGE, output=output)
     cdef size_t taps = min(geometry.height.taps, geometry.height.input) * min(geometry.width.taps, geometry.width.input)
     parallel_for(ctx.compute.threads, ctx.outputs[0].size // geometry.channels, (taps + 1) * geometry.channels,
                  pool_pixels, &job)
@@ -146,22 +165,40 @@ cdef double lowest_finite(TF_DataType dtype) noexcept nogil:
     return -DBL_MAX if dtype == TF_DOUBLE else 0
 
 
+cdef void restore_infinities(const PoolGeometry* geometry, const float* input, float* output,
+                             size_t count) noexcept nogil:
+    """In three dimensions a maximum may be minus infinity, though padding counts as the lowest finite number."""
+    cdef size_t i, z, y, x, channels = geometry.channels
+    cdef PixelWindow window
+    for i in range(count):
+        if output[i] != -FLT_MAX:
+            continue
+        window = pixel_window(&geometry.depth, &geometry.height, &geometry.width, i // channels)
+        if (window.depth.taps < geometry.depth.taps or window.height.taps < geometry.height.taps
+                or window.width.taps < geometry.width.taps):
+            continue
+        output[i] = -INFINITY
+        for z in range(window.depth.taps):
+            for y in range(window.height.taps):
+                for x in range(window.width.taps):
+                    if input[pixel_window_tap(&window, z, y, x) * channels + i % channels] == -FLT_MAX:
+                        output[i] = -FLT_MAX
+
 cdef bint pool_space(OpContext* ctx, const Window* window, const void* input, void* output) noexcept nogil:
     cdef TF_DataType declared = attr_dtype(ctx, "T")
-    cdef bint averages = ctx.kernel.variant == POOLING_AVERAGE
+    cdef bint averages = ctx.kernel.variant & POOLING_AVERAGE
     cdef double start = 0 if averages else lowest_finite(declared)
-    cdef PoolGeometry geometry
+    cdef PoolGeometry geometry = pooling_geometry(window)
     cdef int64_t i
-    geometry.batch = window.batch
-    geometry.channels = window.channels
-    window_kernel_axes(window, &geometry.depth, &geometry.height, &geometry.width)
     if ctx.inputs[0].dtype != TF_FLOAT:
         pool_plainly(ctx, &geometry, start, input, output)
     elif averages:
         average_pool_f32(ctx.compute, &geometry, <const float*>input, <float*>output)
     else:
         max_pool_f32(ctx.compute, &geometry, <const float*>input, <float*>output)
-        if declared != TF_FLOAT:  # The lowest float32 would be narrowed to an infinity.
+        if ctx.kernel.variant & POOLING_3D:
+            restore_infinities(&geometry, <const float*>input, <float*>output, ctx.outputs[0].size)
+        elif declared != TF_FLOAT:  # The lowest float32 would be narrowed to an infinity.
             for i in range(ctx.outputs[0].size):
                 (<float*>output)[i] = max((<float*>output)[i], <float>start)
     return True
@@ -182,12 +219,17 @@ cdef bint pool_channels(OpContext* ctx, const Window* window, const void* input,
 
 cdef bint pooling_compute(OpContext* ctx) noexcept nogil:
     cdef Window window
-    if not pooling_window(ctx, &window):
+    if not pooling_window(ctx, input_shape(ctx, 0), &window):
         return False
     return window_compute(ctx, &window, 0, pool_space if window.channel_stride == 1 else pool_channels)
 
 
+cdef void define_pooling(const char* name, int64_t types, int flags) noexcept nogil:
+    define_op(name, pooling_shape, pooling_compute, types, OP_WIDEN_HALVES | OP_WIDEN_INTEGERS).variant = flags
+
 cdef public void define_pooling_ops() noexcept nogil:
-    define_op("AvgPool", pooling_shape, pooling_compute, FLOAT_TYPES, OP_WIDEN_HALVES).variant = POOLING_AVERAGE
-    define_op("MaxPool", pooling_shape, pooling_compute, REAL_TYPES,
-              OP_WIDEN_HALVES | OP_WIDEN_INTEGERS).variant = POOLING_MAX
+    define_pooling("AvgPool", FLOAT_TYPES, POOLING_AVERAGE)
+    define_pooling("AvgPool3D", POOLING_3D_TYPES, POOLING_AVERAGE | POOLING_3D)
+    define_pooling("MaxPool", REAL_TYPES, POOLING_SPANS_CHANNELS)
+    define_pooling("MaxPoolV2", REAL_TYPES, POOLING_SPANS_CHANNELS | POOLING_LIST_INPUTS)
+    define_pooling("MaxPool3D", POOLING_3D_TYPES, POOLING_3D)

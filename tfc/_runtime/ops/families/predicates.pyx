@@ -12,11 +12,13 @@ from tfc._runtime.core.public_types cimport (
 from tfc._runtime.core.shape cimport Shape, shape_is_known
 from tfc._runtime.core.status cimport status_clear
 from tfc._runtime.ops.bindings.elementwise cimport FORMULA_NONE
-from tfc._runtime.ops.context cimport attr_int, input_shape, scalar_shapes
+from tfc._runtime.ops.context cimport attr_float, attr_int, input_shape, scalar_shapes
 from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OpContext
 from tfc._runtime.ops.numbers cimport Complex128, Complex64, Floating, Real, dispatch_real
 from tfc._runtime.ops.registry cimport define_op
-from tfc._runtime.ops.tiles cimport CHEAP_ELEMENT, Tile, broadcast_inputs_shape, define_elementwise, map_tiles
+from tfc._runtime.ops.tiles cimport (
+    CHEAP_ELEMENT, Tile, broadcast_inputs_shape, define_elementwise, equal_inputs_shape, map_tiles,
+)
 
 
 cdef enum:
@@ -147,6 +149,23 @@ cdef bint predicate_compute(OpContext* ctx) noexcept nogil:
     return map_tiles(ctx, ctx.inputs, ctx.input_count, predicate_tile, CHEAP_ELEMENT)
 
 
+cdef void test_closeness(Tile* tile, Floating* a) noexcept nogil:
+    cdef Floating* b = <Floating*>tile.inputs[1]
+    cdef uint8_t* out = <uint8_t*>tile.output
+    cdef Floating tolerance = attr_float(tile.ctx, "tolerance")
+    cdef size_t i, count = tile.count
+    for i in range(count):
+        out[i] = <Floating>fabs(a[i] - b[i]) <= tolerance
+
+cdef void closeness_tile(Tile* tile) noexcept nogil:
+    if tile.dtype == TF_FLOAT:
+        test_closeness[float](tile, <float*>tile.inputs[0])
+    else:
+        test_closeness[double](tile, <double*>tile.inputs[0])
+
+cdef bint closeness_compute(OpContext* ctx) noexcept nogil:
+    return map_tiles(ctx, ctx.inputs, 2, closeness_tile, CHEAP_ELEMENT)
+
 cdef void define_predicate(const char* name, int64_t types, int variant) noexcept nogil:
     define_elementwise(name, broadcast_inputs_shape, predicate_compute, types, variant, FORMULA_NONE)
 
@@ -155,6 +174,7 @@ cdef public void define_predicate_ops() noexcept nogil:
     cdef int64_t comparable = NUMBER_TYPES | QUANTIZED_TYPES | 1 << TF_BOOL | 1 << TF_STRING
     define_op("Equal", equality_shape, equality_compute, comparable, OP_WIDEN_HALVES).variant = EQUAL
     define_op("NotEqual", equality_shape, equality_compute, comparable, OP_WIDEN_HALVES).variant = NOT_EQUAL
+    define_op("ApproximateEqual", equal_inputs_shape, closeness_compute, 1 << TF_FLOAT | 1 << TF_DOUBLE, 0)
     define_predicate("Less", REAL_TYPES, LESS)
     define_predicate("LessEqual", REAL_TYPES, LESS_EQUAL)
     define_predicate("Greater", REAL_TYPES, GREATER)

@@ -11,13 +11,14 @@ from tfc._runtime.core.public_types cimport (
     TF_BOOL, TF_COMPLEX128, TF_COMPLEX64, TF_DOUBLE, TF_FLOAT, TF_INT32, TF_INT64, TF_INVALID_ARGUMENT, TF_UINT64,
     TF_DataType,
 )
-from tfc._runtime.core.shape cimport MAX_RANK, UNKNOWN, Shape, shape_of_rank, shape_product, shape_size
+from tfc._runtime.core.shape cimport MAX_RANK, UNKNOWN, Shape, shape_of_rank, shape_of_vector, shape_product, shape_size
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_element, tensor_int
 from tfc._runtime.ops.context cimport (
     attr_dtype, attr_int, check_rank, input_shape, input_value, resolve_axis, same_shape_as_input, scratch_array,
 )
 from tfc._runtime.ops.conversion cimport convert_numbers
+from tfc._runtime.ops.data_format cimport input_channel_axis
 from tfc._runtime.ops.folding cimport (
     FOLD_MAXIMUM, FOLD_MINIMUM, FOLD_PRODUCT, FOLD_SUM, Fold, Lanes, fold_lanes, lanes_along, scan_lanes,
 )
@@ -65,6 +66,11 @@ cdef bint reduction_shape(OpContext* ctx) noexcept nogil:
     return True
 
 
+cdef uint32_t reduction_axes(OpContext* ctx) noexcept nogil:
+    cdef uint32_t reduced
+    read_axes(ctx, ctx.inputs[1], &reduced)
+    return reduced
+
 cdef Lanes take_longest_lanes(Shape* shape, uint32_t reduced) noexcept nogil:
     """The adjacent reduced axes that hold the most elements. Their sizes become 1."""
     cdef Lanes longest = Lanes(outer=shape_size(shape), count=1, inner=1)
@@ -84,17 +90,14 @@ cdef Lanes take_longest_lanes(Shape* shape, uint32_t reduced) noexcept nogil:
     return longest
 
 
-cdef void* reduce_as(OpContext* ctx, TF_DataType dtype) noexcept nogil:
+cdef void* reduce_as(OpContext* ctx, const Tensor* input, uint32_t reduced, TF_DataType dtype) noexcept nogil:
     """Folds a non-empty input in this type. The totals are in the output if it has the type, else in scratch."""
-    cdef const Tensor* input = ctx.inputs[0]
     cdef const Tensor* output = &ctx.outputs[0]
     cdef Shape shape = input.shape
     cdef void* terms = input.data
     cdef void* totals
     cdef void* spare = NULL
     cdef size_t size = dtype_size(dtype), partials, converted = 0 if dtype == input.dtype else input.size
-    cdef uint32_t reduced
-    read_axes(ctx, ctx.inputs[1], &reduced)
     cdef Lanes lanes = take_longest_lanes(&shape, reduced)
     partials = lanes.outer * lanes.inner
     totals = output.data
@@ -142,9 +145,21 @@ cdef bint fill_with_identity(OpContext* ctx) noexcept nogil:
     return fill_output(ctx, TF_UINT64, &bits)
 
 
-cdef bint reduction_compute(OpContext* ctx) noexcept nogil:
-    return fill_with_identity(ctx) if ctx.inputs[0].size == 0 else reduce_as(ctx, ctx.inputs[0].dtype) != NULL
+cdef bint reduce_to_output(OpContext* ctx, const Tensor* input, uint32_t axes) noexcept nogil:
+    return fill_with_identity(ctx) if input.size == 0 else reduce_as(ctx, input, axes, input.dtype) != NULL
 
+cdef bint reduction_compute(OpContext* ctx) noexcept nogil:
+    return reduce_to_output(ctx, ctx.inputs[0], reduction_axes(ctx))
+
+cdef bint bias_gradient_shape(OpContext* ctx) noexcept nogil:
+    cdef const Shape* input = input_shape(ctx, 0)
+    if not check_rank(ctx, 0, 2, MAX_RANK, "out_backprop"):
+        return False
+    ctx.outputs[0].shape = shape_of_vector(UNKNOWN if input.rank == UNKNOWN else input.dims[input_channel_axis(ctx)])
+    return True
+
+cdef bint bias_gradient_compute(OpContext* ctx) noexcept nogil:
+    return reduce_to_output(ctx, ctx.inputs[0], ~(<uint32_t>1 << input_channel_axis(ctx)))
 
 cdef void divide_all(Real* totals, size_t count, Real divisor) noexcept nogil:
     cdef size_t i
@@ -164,7 +179,7 @@ cdef bint mean_compute(OpContext* ctx) noexcept nogil:
     cdef double of_nothing = NAN if dtype_in(dtype, FLOAT_TYPES) else 0
     if terms == 0:
         return fill_output(ctx, TF_DOUBLE, &of_nothing)
-    cdef void* totals = reduce_as(ctx, dtype)
+    cdef void* totals = reduce_as(ctx, ctx.inputs[0], reduction_axes(ctx), dtype)
     if totals == NULL:
         return False
     if dtype in (TF_FLOAT, TF_COMPLEX64):
@@ -208,4 +223,6 @@ cdef public void define_reduction_ops() noexcept nogil:
     define_op("Any", reduction_shape, reduction_compute, ALL_TYPES, 0).variant = FOLD_MAXIMUM
     define_op("All", reduction_shape, reduction_compute, ALL_TYPES, 0).variant = FOLD_MINIMUM
     define_op("Mean", reduction_shape, mean_compute, NUMBER_TYPES, widen).variant = FOLD_SUM
+    define_op("BiasAddGrad", bias_gradient_shape, bias_gradient_compute, NUMBER_TYPES, widen).variant = FOLD_SUM
+    define_op("Cumprod", scan_shape, scan_compute, NUMBER_TYPES, widen | OP_IN_PLACE).variant = FOLD_PRODUCT
     define_op("Cumsum", scan_shape, scan_compute, NUMBER_TYPES, widen | OP_IN_PLACE).variant = FOLD_SUM

@@ -2,13 +2,13 @@
 
 from libc.math cimport exp, log
 
-from tfc._runtime.core.base cimport parallel_for
+from tfc._runtime.core.base cimport Compute, parallel_for
 from tfc._runtime.core.dtype cimport FLOAT_TYPES
 from tfc._runtime.core.public_types cimport TF_DOUBLE
 from tfc._runtime.core.shape cimport MAX_RANK
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.ops.bindings.softmax cimport log_softmax_f32, softmax_f32
-from tfc._runtime.ops.context cimport check_rank, input_shape, same_shape_as_input
+from tfc._runtime.ops.context cimport check_rank, same_shape_as_input
 from tfc._runtime.ops.kernel cimport OP_IN_PLACE, OP_WIDEN_HALVES, OpContext
 from tfc._runtime.ops.registry cimport define_op
 from tfc._runtime.ops.tiles cimport COSTLY_ELEMENT
@@ -18,20 +18,22 @@ cdef enum:
     PROBABILITIES, LOG_PROBABILITIES
 
 
-cdef inline size_t class_count(const OpContext* ctx) noexcept nogil:
-    return input_shape(ctx, 0).dims[input_shape(ctx, 0).rank - 1]
-
+cdef struct DoubleRows:
+    size_t cols
+    bint logarithm
+    const double* logits
+    double* output
 
 cdef void softmax_double_rows(void* argument, size_t begin, size_t end, int _thread) noexcept nogil:
-    cdef const OpContext* ctx = <const OpContext*>argument
-    cdef bint logarithm = ctx.kernel.variant == LOG_PROBABILITIES
-    cdef size_t row, i, cols = class_count(ctx)
+    cdef const DoubleRows* job = <const DoubleRows*>argument
+    cdef bint logarithm = job.logarithm
+    cdef size_t row, i, cols = job.cols
     cdef double largest, total
     cdef const double* logits
     cdef double* out
     for row in range(begin, end):
-        logits = <const double*>ctx.inputs[0].data + row * cols
-        out = <double*>ctx.outputs[0].data + row * cols
+        logits = job.logits + row * cols
+        out = job.output + row * cols
         largest, total = logits[0], 0
         for i in range(cols):
             largest = max(largest, logits[i])
@@ -44,21 +46,23 @@ cdef void softmax_double_rows(void* argument, size_t begin, size_t end, int _thr
             out[i] = out[i] - total if logarithm else out[i] / total
 
 
+cdef void softmax_of(Compute* compute, const Tensor* logits, bint logarithm, void* output) noexcept nogil:
+    cdef size_t cols = logits.shape.dims[logits.shape.rank - 1], rows = logits.size // cols
+    cdef DoubleRows job
+    if logits.dtype == TF_DOUBLE:
+        job = DoubleRows(cols=cols, logarithm=logarithm, logits=<const double*>logits.data, output=<double*>output)
+        parallel_for(compute.threads, rows, cols * COSTLY_ELEMENT, softmax_double_rows, &job)
+    elif logarithm:
+        log_softmax_f32(compute, rows, cols, <const float*>logits.data, <float*>output)
+    else:
+        softmax_f32(compute, rows, cols, <const float*>logits.data, <float*>output)
+
 cdef bint softmax_shape(OpContext* ctx) noexcept nogil:
     return check_rank(ctx, 0, 1, MAX_RANK, "logits") and same_shape_as_input(ctx)
 
-
 cdef bint softmax_compute(OpContext* ctx) noexcept nogil:
-    cdef const Tensor* logits = ctx.inputs[0]
-    cdef size_t cols = class_count(ctx), rows = logits.size // cols
-    if logits.dtype == TF_DOUBLE:
-        parallel_for(ctx.compute.threads, rows, cols * COSTLY_ELEMENT, softmax_double_rows, ctx)
-    elif ctx.kernel.variant == LOG_PROBABILITIES:
-        log_softmax_f32(ctx.compute, rows, cols, <const float*>logits.data, <float*>ctx.outputs[0].data)
-    else:
-        softmax_f32(ctx.compute, rows, cols, <const float*>logits.data, <float*>ctx.outputs[0].data)
+    softmax_of(ctx.compute, ctx.inputs[0], ctx.kernel.variant == LOG_PROBABILITIES, ctx.outputs[0].data)
     return True
-
 
 cdef public void define_softmax_ops() noexcept nogil:
     cdef int flags = OP_WIDEN_HALVES | OP_IN_PLACE

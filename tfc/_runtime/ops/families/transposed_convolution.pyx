@@ -1,89 +1,53 @@
-"""The gradient of a convolution with respect to its input, also known as transposed convolution.
+"""The gradient of a convolution with respect to its input, also known as transposed convolution."""
 
-A matrix product turns each pixel of the gradient into a patch of the filter's size, and the patches are added to the
-images where they overlap. That happens for a band of rows at a time, so that the patches stay in the cache.
-Rows are numbered across the whole batch.
-"""
-
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from tfc._runtime.core.base cimport divide_up, memory_alloc_aligned, memory_free, parallel_for, saturating_mul
-from tfc._runtime.core.dtype cimport FLOAT_TYPES, dtype_size
-from tfc._runtime.core.public_types cimport (
-    TF_DOUBLE, TF_FLOAT, TF_INT32, TF_INVALID_ARGUMENT, TF_UNIMPLEMENTED, TF_DataType,
+from tfc._runtime.core.dtype cimport FLOAT_TYPES
+from tfc._runtime.core.public_types cimport TF_INT32, TF_INVALID_ARGUMENT, TF_UNIMPLEMENTED
+from tfc._runtime.core.shape cimport Shape, shape_merge, shape_of_rank
+from tfc._runtime.core.status cimport either, status_fail
+from tfc._runtime.core.tensor cimport tensor_bytes
+from tfc._runtime.ops.context cimport input_as_shape, input_with_rank, set_output_shape
+from tfc._runtime.ops.convolving cimport (
+    CONVOLUTION_2D, CONVOLUTION_3D, CONVOLUTION_DEPTHWISE, ConvolutionKind, convolution_attrs, convolution_slide_back,
 )
-from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_merge, shape_of_rank, shape_text
-from tfc._runtime.core.status cimport allocated, status_fail
-from tfc._runtime.core.tensor cimport Tensor, tensor_bytes
-from tfc._runtime.ops.context cimport input_as_shape, input_with_rank, merge_dim, set_output_shape
+from tfc._runtime.ops.families.transposed_patches cimport transpose_by_patches
+from tfc._runtime.ops.families.transposed_phases cimport transpose_by_phases
 from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OpContext
-from tfc._runtime.ops.matrix_products cimport MatrixProducts, factor_of_matrix, matrix_products_compute
 from tfc._runtime.ops.registry cimport define_op
-from tfc._runtime.ops.window cimport (
-    SpatialAxis, Window, window_channel_axis, window_compute, window_from_attrs, window_output_shape, window_slide,
-    window_spatial_axis,
-)
+from tfc._runtime.ops.window cimport Window, window_compute, window_spatial_axis
 
 
 cdef enum:
-    BAND_BYTES = 512 * 1024
-    LEAST_BAND_PIXELS = 256  # Each band packs the filter again.
+    LEAST_PHASE_CHANNELS = 16  # The images' channels fill the convolution kernel's vectors.
 
-ctypedef fused Element:
-    float
-    double
-    int32_t
-
-cdef struct Band:
-    const Window* window
-    TF_DataType dtype
-    void* patches  # [gradient row][x][filter row][filter column][channel]
-    int64_t begin  # Rows of the gradient.
-    int64_t end
-    void* images
-    int64_t first_row  # Rows of the images.
-    int64_t cleared_rows
-
-
-cdef bint images_shape(OpContext* ctx, const Window* window, const Shape* filter, const Shape* gradient,
-                       Shape* images) noexcept nogil:
-    """The sizes are those of the whole shape, or only the height and the width."""
+cdef bint images_shape(OpContext* ctx, const Window* window, Shape* images) noexcept nogil:
+    """The sizes are those of the whole shape, or for Conv2DBackpropInput only the height and the width."""
+    cdef bint takes_pair = ctx.kernel.variant == CONVOLUTION_2D
     cdef Shape sizes
-    cdef int i, channel_axis = window_channel_axis(window)
+    cdef int i
     if not input_as_shape(ctx, 0, "input_sizes", &sizes):
         return False
-    if sizes.rank not in (UNKNOWN, 2, 4):
-        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "input_sizes must have 2 or 4 elements, but has %d",
-                           sizes.rank)
-    images[0] = sizes if sizes.rank == 4 else shape_of_rank(4)
-    if sizes.rank == 2:
+    images[0] = shape_of_rank(window.spatial_rank + 2)
+    if takes_pair and sizes.rank == 2:
         for i in range(2):
             images.dims[window_spatial_axis(window, i)] = sizes.dims[i]
-    return (merge_dim(ctx, &images.dims[0], gradient.dims[0], "the batches of input_sizes and of out_backprop")
-            and merge_dim(ctx, &images.dims[channel_axis], filter.dims[2],
-                          "the channels of input_sizes and of the filter"))
-
+        return True
+    return shape_merge(images, &sizes) or status_fail(
+        ctx.status, TF_INVALID_ARGUMENT, "input_sizes must have %s%d elements, but has %d",
+        either(takes_pair, "2 or ", ""), images.rank, sizes.rank)
 
 cdef bint transposed_window(OpContext* ctx, Window* window, Shape* images) noexcept nogil:
     """The window of the convolution whose gradient this is."""
-    cdef Shape filter, gradient, expected
-    if not (window_from_attrs(ctx, 2, window) and input_with_rank(ctx, 1, 4, "the filter", &filter)
-            and input_with_rank(ctx, 2, 4, "out_backprop", &gradient)):
+    cdef bint is_2d = ctx.kernel.variant == CONVOLUTION_2D
+    cdef Shape filter
+    if not (convolution_attrs(ctx, TF_UNIMPLEMENTED if is_2d else TF_INVALID_ARGUMENT, window)
+            and input_with_rank(ctx, 1, window.spatial_rank + 2, "the filter", &filter)):
         return False
-    if window.batch_stride != 1 or window.channel_stride != 1:
-        return status_fail(ctx.status, TF_UNIMPLEMENTED, "strides must be 1 along the batch and the channels")
-    if filter.dims[2] == 0:
+    if is_2d and filter.dims[2] == 0:
         return status_fail(ctx.status, TF_INVALID_ARGUMENT, "the filter must have input channels")
-    window.axes[0].taps = filter.dims[0]
-    window.axes[1].taps = filter.dims[1]
-    if not (images_shape(ctx, window, &filter, &gradient, images) and window_slide(ctx, window, images)):
-        return False
-    expected = window_output_shape(window, filter.dims[3])
-    return shape_merge(&expected, &gradient) or status_fail(
-        ctx.status, TF_INVALID_ARGUMENT, "out_backprop has shape %s, but the convolution's output has %s",
-        shape_text(&gradient).chars, shape_text(&expected).chars)
-
+    return images_shape(ctx, window, images) and convolution_slide_back(ctx, window, images, &filter)
 
 cdef bint transposed_convolution_shape(OpContext* ctx) noexcept nogil:
     cdef Window window
@@ -91,90 +55,9 @@ cdef bint transposed_convolution_shape(OpContext* ctx) noexcept nogil:
     return transposed_window(ctx, &window, &images) and set_output_shape(ctx, 0, &images)
 
 
-cdef void add_filter_row(const Window* window, const Element* patches, Element* line) noexcept nogil:
-    """Adds one filter row of each patch of a gradient row."""
-    cdef const SpatialAxis* width = &window.axes[1]
-    cdef int64_t channels = window.channels, patch_size = window.axes[0].taps * width.taps * channels
-    cdef int64_t x, tap, position, i
-    for x in range(width.output):
-        for tap in range(width.taps):
-            position = x * width.stride + tap * width.dilation - width.before
-            if 0 <= position < width.input:
-                for i in range(channels):
-                    line[position * channels + i] += patches[x * patch_size + tap * channels + i]
-
-
-cdef void add_to_row(const Band* band, int64_t row, Element* images) noexcept nogil:
-    cdef const SpatialAxis* height = &band.window.axes[0]
-    cdef const SpatialAxis* width = &band.window.axes[1]
-    cdef int64_t line_size = width.input * band.window.channels, tap, start, source
-    cdef Element* line = images + row * line_size
-    if row >= band.cleared_rows:
-        memset(line, 0, line_size * sizeof(Element))
-    for tap in range(height.taps):
-        start = row % height.input + height.before - tap * height.dilation
-        if start < 0 or start % height.stride != 0 or start // height.stride >= height.output:
-            continue
-        source = row // height.input * height.output + start // height.stride
-        if band.begin <= source < band.end:
-            source = ((source - band.begin) * width.output * height.taps + tap) * width.taps * band.window.channels
-            add_filter_row[Element](band.window, <const Element*>band.patches + source, line)
-
-
-cdef void add_to_rows(void* argument, size_t begin, size_t end, int thread) noexcept nogil:
-    cdef const Band* band = <const Band*>argument
-    cdef int64_t row
-    for row in range(band.first_row + <int64_t>begin, band.first_row + <int64_t>end):
-        if band.dtype == TF_FLOAT:
-            add_to_row(band, row, <float*>band.images)
-        elif band.dtype == TF_DOUBLE:
-            add_to_row(band, row, <double*>band.images)
-        else:
-            add_to_row(band, row, <int32_t*>band.images)
-
-
-cdef int64_t image_row(const SpatialAxis* height, int64_t gradient_row, int64_t offset) noexcept nogil:
-    """The row at an offset from the start of a gradient row's window, or the nearer end of its image."""
-    cdef int64_t y = gradient_row % height.output * height.stride + offset - height.before
-    return gradient_row // height.output * height.input + min(max(y, 0), height.input)
-
-
-cdef void add_band(OpContext* ctx, Band* band) noexcept nogil:
-    """Also clears each row of the images on first passing it, whether or not a patch covers it."""
-    cdef const Window* window = band.window
-    cdef const SpatialAxis* height = &window.axes[0]
-    cdef int64_t end_row = image_row(height, band.end - 1, (height.taps - 1) * height.dilation + 1)
-    if band.end == window.batch * height.output:
-        end_row = window.batch * height.input
-    band.first_row = min(image_row(height, band.begin, 0), band.cleared_rows)
-    parallel_for(ctx.compute.threads, end_row - band.first_row,
-                 window.axes[1].output * window.axes[1].taps * window.channels, add_to_rows, band)
-    band.cleared_rows = end_row
-
-
-cdef bint convolve_transposed(OpContext* ctx, const Window* window, const void* gradient, void* images) noexcept nogil:
-    cdef const Tensor* filter = ctx.inputs[1]
-    cdef int64_t width = window.axes[1].output, rows = window.batch * window.axes[0].output
-    cdef int64_t depth = filter.shape.dims[3], patch_size = filter.size // depth
-    cdef size_t element_size = dtype_size(filter.dtype), row_bytes = saturating_mul(width, patch_size * element_size)
-    cdef int64_t band_rows = min(<int64_t>max(BAND_BYTES // row_bytes, divide_up(LEAST_BAND_PIXELS, width)), rows)
-    cdef MatrixProducts products = MatrixProducts(
-        dtype=filter.dtype, batch=shape_of_rank(0), rows=0, depth=depth, cols=patch_size,
-        a=factor_of_matrix(gradient, depth, False), b=factor_of_matrix(filter.data, depth, True))
-    cdef Band band = Band(window=window, dtype=filter.dtype, begin=0, end=0, images=images, first_row=0, cleared_rows=0,
-                          patches=memory_alloc_aligned(saturating_mul(band_rows, row_bytes)))
-    cdef bint succeeded = allocated(band.patches != NULL, ctx.status)
-    while succeeded and band.begin < rows:
-        band.end = min(band.begin + band_rows, rows)
-        products.rows = (band.end - band.begin) * width
-        products.a.data = <const char*>gradient + band.begin * width * depth * element_size
-        succeeded = matrix_products_compute(ctx, &products, band.patches)
-        if succeeded:
-            add_band(ctx, &band)
-        band.begin = band.end
-    memory_free(band.patches)
-    return succeeded
-
+cdef bint suits_patches(const OpContext* ctx, const Window* window) noexcept nogil:
+    return ctx.kernel.variant == CONVOLUTION_2D and (window.channels < LEAST_PHASE_CHANNELS
+                                                     or window.axes[0].stride > 1 or window.axes[1].stride > 1)
 
 cdef bint transposed_convolution_compute(OpContext* ctx) noexcept nogil:
     cdef Window window
@@ -182,9 +65,14 @@ cdef bint transposed_convolution_compute(OpContext* ctx) noexcept nogil:
     if ctx.inputs[1].size == 0 or ctx.inputs[2].size == 0:
         memset(ctx.outputs[0].data, 0, tensor_bytes(&ctx.outputs[0]))
         return True
-    return transposed_window(ctx, &window, &images) and window_compute(ctx, &window, 2, convolve_transposed)
+    if not transposed_window(ctx, &window, &images):
+        return False
+    return window_compute(ctx, &window, 2, transpose_by_patches if suits_patches(ctx, &window) else transpose_by_phases)
 
+cdef void define_transposed(const char* name, ConvolutionKind kind, int64_t types) noexcept nogil:
+    define_op(name, transposed_convolution_shape, transposed_convolution_compute, types, OP_WIDEN_HALVES).variant = kind
 
 cdef public void define_transposed_convolution_ops() noexcept nogil:
-    define_op("Conv2DBackpropInput", transposed_convolution_shape, transposed_convolution_compute,
-              FLOAT_TYPES | 1 << TF_INT32, OP_WIDEN_HALVES)
+    define_transposed("Conv2DBackpropInput", CONVOLUTION_2D, FLOAT_TYPES | 1 << TF_INT32)
+    define_transposed("Conv3DBackpropInputV2", CONVOLUTION_3D, FLOAT_TYPES)
+    define_transposed("DepthwiseConv2dNativeBackpropInput", CONVOLUTION_DEPTHWISE, FLOAT_TYPES)

@@ -4,6 +4,7 @@ from libc.math cimport fabs, hypot, nearbyint
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from tfc._runtime.core.dtype cimport FLOAT_TYPES, INDEX_TYPES, NUMBER_TYPES, REAL_TYPES, SIGNED_TYPES, UNSIGNED_TYPES
+from tfc._runtime.core.public_types cimport TF_DOUBLE, TF_FLOAT
 from tfc._runtime.ops.bindings.elementwise cimport (
     FORMULA_ABS, FORMULA_NEG, FORMULA_NONE, FORMULA_RELU, FORMULA_RELU6, FORMULA_ROUND, FORMULA_SQUARE, Formula,
 )
@@ -86,5 +87,6 @@ cdef public void define_unary_arithmetic_ops() noexcept nogil:
     define_unary("Abs", FLOAT_TYPES | SIGNED_TYPES, ABSOLUTE, FORMULA_ABS)
     define_unary("Sign", NUMBER_TYPES & ~UNSIGNED_TYPES, SIGN, FORMULA_NONE)
     define_unary("Round", FLOAT_TYPES | INDEX_TYPES, ROUND, FORMULA_ROUND)
+    define_unary("Rint", 1 << TF_FLOAT | 1 << TF_DOUBLE, ROUND, FORMULA_ROUND)
     define_unary("Relu", REAL_TYPES, RELU, FORMULA_RELU)
     define_unary("Relu6", REAL_TYPES, RELU6, FORMULA_RELU6)
