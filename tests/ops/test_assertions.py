@@ -34,3 +34,11 @@ def test_false_assertion_fails_however_much_is_known_beforehand(check_op):
 
 def test_condition_must_be_a_scalar(check_op):
     check_op.rejects("Assert", np.bool_([True, True]), [b"why"], match="rank")
+
+
+@pytest.mark.parametrize("op", ["CheckNumerics", "CheckNumericsV2"])
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_check_numerics_names_what_it_found(check_op, op, dtype):
+    check_op(op, np.array([0, np.finfo(dtype).max], dtype), message="loss")
+    for values, found in [([1, np.nan], "NaN"), ([-np.inf], "Inf"), ([np.nan, np.inf], "Inf and NaN")]:
+        check_op.rejects(op, np.array(values, dtype), message="loss", match=f"loss: the tensor holds {found}")

@@ -73,3 +73,7 @@ def test_parts_that_do_not_fit_are_rejected(check_op, op, inputs, attrs, match):
 def test_sizes_whose_sum_wraps_around_are_rejected(check_op):
     sizes = np.int64([2**63 - 1, 2**63 - 1, 7])
     check_op.rejects("SplitV", np.zeros(5), sizes, np.int32(0), num_split=3, match="too large", ask_tensorflow=False)
+
+
+def test_concat_with_the_axis_first(check_op, rng):
+    check_op("Concat", np.int32(-1), [random_array(rng, (2, size)) for size in (3, 0, 1)])

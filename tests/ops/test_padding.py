@@ -44,3 +44,14 @@ def test_bad_paddings_are_rejected(check_op, op, inputs, attrs, match):
 
 def test_paddings_that_wrap_around_are_rejected(check_op):
     check_op.rejects("Pad", np.zeros(3), np.int64([[2**63 - 1] * 2]), match="too large", ask_tensorflow=False)
+
+
+@pytest.mark.parametrize("mode", ["REFLECT", "SYMMETRIC"])
+@pytest.mark.parametrize("paddings", [[[2, 2], [0, 0], [1, 2]], [[0, 0], [1, 2], [0, 0]], [[0, 0]] * 3])
+def test_folding_a_mirrored_border_back(check_op, rng, mode, paddings):
+    check_op("MirrorPadGrad", random_array(rng, (7, 6, 8)), np.int32(paddings), mode=mode)
+
+
+@pytest.mark.parametrize(("paddings", "match"), [([2, 2], "leave nothing"), ([2, 0], "too short")])
+def test_borders_too_wide_to_fold_are_rejected(check_op, paddings, match):
+    check_op.rejects("MirrorPadGrad", np.zeros(4), np.int32([paddings]), mode="REFLECT", match=match)

@@ -43,3 +43,10 @@ def test_steps_that_never_arrive_are_rejected(check_op, bounds, dtype):
 )
 def test_ranges_without_a_length_are_rejected(check_op, bounds, dtype, match):
     check_op.rejects("Range", *scalars(bounds, dtype), match=match, ask_tensorflow=False)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_lin_space_meets_both_ends(check_op, dtype):
+    for count in (1, 2, 38):
+        check_op("LinSpace", dtype(0.7), dtype(-3.1), np.int32(count), tolerance=0)
+    check_op.rejects("LinSpace", dtype(0), dtype(1), np.int64(0), match="positive")

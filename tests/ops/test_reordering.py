@@ -62,3 +62,9 @@ def test_bad_axes_are_rejected(check_op, op, inputs, attrs, match):
 
 def test_axes_are_checked_even_if_there_is_nothing_to_reverse(check_op):
     check_op.rejects("ReverseV2", np.zeros((0, 3)), np.int32([0, 0]), match="twice")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64", "complex128"])
+@pytest.mark.parametrize("perm", [[2, 0, 1], [0, 1, 2]])
+def test_conjugate_transpose(check_op, rng, dtype, perm):
+    check_op("ConjugateTranspose", random_array(rng, (2, 3, 4), dtype), np.int32(perm))

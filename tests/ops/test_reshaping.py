@@ -92,3 +92,12 @@ def test_growing_past_the_largest_rank_is_rejected(check_op):
     value = np.zeros([1] * 16, "float32")
     check_op.rejects("ExpandDims", value, np.int32(0), match="16", ask_tensorflow=False)
     check_op.rejects("Reshape", value, np.ones(17, "int32"), match="16", ask_tensorflow=False)
+
+
+@pytest.mark.parametrize(("s0", "s1"), [([2, 1, 1], [1, 3]), ([1, 2], [1, 2]), ([], [1, 0]), ([], []), ([1], [1, 1])])
+def test_axes_that_a_broadcast_gradient_sums_over(check_op, s0, s1):
+    check_op("BroadcastGradientArgs", np.int32(s0), np.int32(s1))
+
+
+def test_gradient_axes_of_incompatible_shapes_are_rejected(check_op):
+    check_op.rejects("BroadcastGradientArgs", np.int64([2, 3]), np.int64([2]), match="broadcast")

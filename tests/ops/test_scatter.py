@@ -4,6 +4,7 @@ import tensorflow as tf
 
 from support.client import Graph, Session
 from support.compare import assert_close
+from support.kernel_types import kernel_dtypes
 from support.values import ALL_DTYPES, random_array
 
 
@@ -55,3 +56,10 @@ def test_updating_a_tensor_leaves_its_other_readers_the_old_values(either_lib):
 def test_updates_that_do_not_fit_are_rejected(check_op, shape, indices, update_shape, match):
     check_op.rejects("ScatterNd", np.int32(indices), np.zeros(update_shape), np.int32(shape), match=match)
     check_op.rejects("TensorScatterUpdate", np.zeros(shape), np.int32(indices), np.zeros(update_shape), match=match)
+
+
+@pytest.mark.parametrize("op", ["TensorScatterAdd", "TensorScatterSub", "TensorScatterMin", "TensorScatterMax"])
+def test_tensor_scatter_combines_repeated_indices(check_op, rng, op):
+    for dtype in kernel_dtypes(op):
+        tensor, updates = random_array(rng, (2, 4, 131), dtype)
+        check_op(op, tensor, np.int64([[2], [0], [2], [2]]), updates, tolerance=0)

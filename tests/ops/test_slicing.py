@@ -101,3 +101,18 @@ def test_band_part_rejects(check_op):
     check_op.rejects("MatrixBandPart", np.zeros(3), np.int32(0), np.int32(0), match="rank")
     check_op.rejects("MatrixBandPart", np.zeros((2, 3)), np.int32(3), np.int32(0), match="num_lower")
     check_op.rejects("MatrixBandPart", np.zeros((2, 3)), np.int32(0), np.int32(4), match="num_upper")
+
+
+@pytest.mark.parametrize("dtype", ["float32", object])
+def test_writing_a_strided_slice(check_op, rng, dtype):
+    """The slice is [::-2, None, 1, 1:4], of shape (3, 1, 3)."""
+    notation = np.int32([0, 0, 1, 1]), np.int32([0, 0, 2, 4]), np.int32([-2, 1, 1, 1])
+    masks = {"begin_mask": 1, "end_mask": 1, "new_axis_mask": 2, "shrink_axis_mask": 4}
+    tensor = random_array(rng, (5, 2, 4), dtype)
+    shape, misfit = np.int32(tensor.shape), random_array(rng, (3, 3), dtype)
+
+    check_op("StridedSliceGrad", shape, *notation, random_array(rng, (3, 1, 3), dtype), **masks)
+    for value_shape in [(3, 1, 3), (), (3,), (3, 1, 1), (1, 3, 1, 3)]:
+        check_op("TensorStridedSliceUpdate", tensor, *notation, random_array(rng, value_shape, dtype), **masks)
+    check_op.rejects("StridedSliceGrad", shape, *notation, misfit, match="dy must have", **masks)
+    check_op.rejects("TensorStridedSliceUpdate", tensor, *notation, misfit, match="broadcast", **masks)

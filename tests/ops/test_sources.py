@@ -8,7 +8,7 @@ from support.values import ALL_DTYPES, random_array
 
 
 @pytest.mark.parametrize("dtype", ALL_DTYPES)
-@pytest.mark.parametrize("op", ["Identity", "Snapshot", "StopGradient"])
+@pytest.mark.parametrize("op", ["Identity", "Snapshot", "StopGradient", "PreventGradient"])
 def test_identities_pass_any_dtype_on(check_op, rng, op, dtype):
     value = random_array(rng, (2, 3), dtype)
     check_op(op, value, expected=value)

@@ -42,7 +42,6 @@ cdef bint unravel_shape(OpContext* ctx) noexcept nogil:
         same_shape_as_input(ctx) and dims_replace(ctx, &ctx.outputs[0].shape, 0, 0, &ctx.inputs[1].size, 1))
 
 cdef bint unravel_compute(OpContext* ctx) noexcept nogil:
-    """Negative indices count from the end."""
     cdef const Tensor* dims = ctx.inputs[1]
     cdef int64_t i, axis, index, total = 1, count = ctx.inputs[0].size
     for axis in range(dims.size):
@@ -52,11 +51,9 @@ cdef bint unravel_compute(OpContext* ctx) noexcept nogil:
                                dtype_name(dims.dtype))
     for i in range(count):
         index = tensor_int(ctx.inputs[0], i)
-        if index >= total:
+        if not 0 <= index < total:
             return status_fail(ctx.status, TF_INVALID_ARGUMENT, "index %ld is out of range for %ld elements", index,
                                total)
-        index %= total
-        index += total if index < 0 else 0
         for axis in range(dims.size - 1, -1, -1):
             tensor_set_int(&ctx.outputs[0], axis * count + i, index % tensor_int(dims, axis))
             index //= tensor_int(dims, axis)
