@@ -11,7 +11,7 @@ NO_WEIGHTS = np.float32([])
 def test_counts_leave_out_large_values(check_op, rng, dtype, weighted):
     values = rng.integers(7, size=(3, 4)).astype("int32")
     weights = random_array(rng, values.shape if weighted else 0, dtype)
-    check_op("Bincount", values, np.int32(5), weights)
+    check_op("Bincount", values, np.int32(5), weights.ravel())
     for binary in (False, True):
         check_op("DenseBincount", values, np.int32(5), weights, binary_output=binary)
         check_op("DenseBincount", values.ravel(), np.int32(5), weights.ravel(), binary_output=binary)
@@ -32,6 +32,7 @@ def test_bad_counts_are_rejected(check_op):
     values = np.int32([1, 2])
     check_op.rejects("Bincount", -values, np.int32(3), NO_WEIGHTS, match="negative value")
     check_op.rejects("Bincount", values, np.int32(-1), NO_WEIGHTS, match="size cannot be negative")
+    check_op.rejects("Bincount", values, np.int32(3), np.float32([1]), match="weights")
     check_op.rejects("DenseBincount", values, np.int32(3), np.float32([1]), match="weights")
     for splits in ([], [1, 2], [0, 3]):
         check_op.rejects("RaggedBincount", np.int64(splits), values, np.int32(3), NO_WEIGHTS, match="splits")

@@ -63,3 +63,10 @@ def test_tensor_scatter_combines_repeated_indices(check_op, rng, op):
     for dtype in kernel_dtypes(op):
         tensor, updates = random_array(rng, (2, 4, 131), dtype)
         check_op(op, tensor, np.int64([[2], [0], [2], [2]]), updates, tolerance=0)
+
+
+@pytest.mark.parametrize("op", ["TensorScatterMin", "TensorScatterMax"])
+@pytest.mark.parametrize("width", [1, 19])
+def test_extremes_keep_a_nan_but_take_none(check_op, op, width):
+    tensor = np.float32([[np.nan], [1]]).repeat(width, axis=1)
+    check_op(op, tensor, np.int32([[1], [0]]), tensor)

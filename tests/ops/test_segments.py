@@ -24,6 +24,7 @@ def test_unsorted_segments_drop_negative_ids(check_op, rng, op):
         check_op(op, random_array(rng, (2, 3, 5), dtype), np.int64([[3, 0, -1], [0, 3, 1]]), np.int32(5))
     check_op(op, np.float32([1, 2]), np.int32(1), np.int64(2))
     check_op(op, np.zeros((0, 3), "float32"), np.int32([]), np.int32(2))
+    check_op(op, np.zeros((2, 0), "float32"), np.int32([0, 5]), np.int32(2))
 
 
 @pytest.mark.parametrize("op", SPARSE)
@@ -45,8 +46,10 @@ def test_sums_of_halves_do_not_stall(check_op):
 
 
 @pytest.mark.parametrize("op", ["SegmentMin", "SegmentMax"])
-def test_extremes_of_values_that_are_not_finite(check_op, op):
+@pytest.mark.parametrize("width", [1, 19])
+def test_extremes_of_values_that_are_not_finite(check_op, op, width):
     data, ids = np.float32([np.inf, -np.inf, np.nan, 1, 1, np.nan]), np.int32([0, 1, 2, 2, 3, 3])
+    data = data[:, None].repeat(width, axis=1)
     check_op(op, data, ids)
     check_op("Unsorted" + op, data, ids, np.int32(4), tolerance=0)
 

@@ -16,6 +16,7 @@ def random_sparse(rng, shape, count, dtype="float32", ordered=True):
 def test_rearranging_entries(check_op, rng, dtype, count):
     sparse = random_sparse(rng, (9, 2, 3), count, dtype, ordered=False)
     check_op("SparseReorder", *sparse)
+    check_op("SparseReorder", *sparse[:2], np.int64([-1, 2, 3]))
     check_op("SparseFillEmptyRows", *sparse, random_array(rng, (), dtype))
     for start, size in [([1, 0, 1], [6, 2, 5]), ([20, 0, 0], [1, 1, 1]), ([-1, 0, 0], [5, 2, 3])]:
         check_op("SparseSlice", *sparse, np.int64(start), np.int64(size))

@@ -12,8 +12,10 @@ cdef enum UpdateKind:
     UPDATE_SUBTRACT
     UPDATE_MULTIPLY
     UPDATE_DIVIDE  # Integers truncate. A zero among them is TF_INVALID_ARGUMENT, before anything changes.
-    UPDATE_MINIMUM  # Real numbers.
+    UPDATE_MINIMUM  # Real numbers. A NaN in the source changes nothing.
     UPDATE_MAXIMUM
+    UPDATE_MINIMUM_OR_NAN  # A NaN on either side wins.
+    UPDATE_MAXIMUM_OR_NAN
 
 # Which row of a source goes to which row of a target. All of them exist.
 cdef struct RowPairs:

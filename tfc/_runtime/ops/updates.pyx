@@ -56,6 +56,12 @@ cdef void combine_numbers(UpdateKind kind, Number* dst, Number* src, int64_t cou
     elif Number in Real:
         if kind == UPDATE_MAXIMUM:
             for i in range(count):
+                dst[i] = src[i] if dst[i] < src[i] else dst[i]
+        elif kind == UPDATE_MINIMUM:
+            for i in range(count):
+                dst[i] = src[i] if src[i] < dst[i] else dst[i]
+        elif kind == UPDATE_MAXIMUM_OR_NAN:
+            for i in range(count):
                 dst[i] = larger_of(dst[i], src[i])
         else:
             for i in range(count):

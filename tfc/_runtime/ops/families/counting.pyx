@@ -7,7 +7,7 @@ from tfc._runtime.core.public_types cimport TF_DOUBLE, TF_FLOAT, TF_INVALID_ARGU
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_merge, shape_product, shape_text
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_allocate_data, tensor_int
-from tfc._runtime.ops.context cimport attr_int, check_rank, input_shape, scratch_array
+from tfc._runtime.ops.context cimport attr_int, check_rank, input_shape, merge_dim, scratch_array
 from tfc._runtime.ops.index_tuples cimport NO_SLICE
 from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OpContext
 from tfc._runtime.ops.region cimport fill_tensor
@@ -19,12 +19,10 @@ from tfc._runtime.ops.updates cimport UPDATE_ADD, UPDATE_ASSIGN, row_pairs, row_
 
 
 cdef bint bins_shape(OpContext* ctx, bint has_rows, int64_t rows) noexcept nogil:
-    cdef const Tensor* weights = ctx.inputs[ctx.input_count - 1]
-    cdef Shape values = ctx.inputs[ctx.input_count - 3].shape
+    cdef int64_t weights = ctx.inputs[ctx.input_count - 1].size, values = ctx.inputs[ctx.input_count - 3].size
     cdef Shape* bins = &ctx.outputs[0].shape
-    if weights.size > 0 and not shape_merge(&values, &weights.shape):
-        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "weights must be empty or have shape %s, but has %s",
-                           shape_text(&values).chars, shape_text(&weights.shape).chars)
+    if weights > 0 and not merge_dim(ctx, &values, weights, "the numbers of values and of weights"):
+        return False
     bins.rank = 1 + has_rows
     bins.dims[0] = rows
     return input_as_count(ctx, ctx.input_count - 2, "size", &bins.dims[has_rows])
@@ -59,6 +57,10 @@ cdef bint bincount_shape(OpContext* ctx) noexcept nogil:
 
 cdef bint dense_bincount_shape(OpContext* ctx) noexcept nogil:
     cdef const Shape* values = input_shape(ctx, 0)
+    cdef Shape needed = values[0]
+    if ctx.inputs[2].size > 0 and not shape_merge(&needed, input_shape(ctx, 2)):
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "weights must be empty or have shape %s, but has %s",
+                           shape_text(values).chars, shape_text(input_shape(ctx, 2)).chars)
     return check_rank(ctx, 0, 0, 2, "input") and (
         values.rank == UNKNOWN or bins_shape(ctx, values.rank == 2, values.dims[0]))
 

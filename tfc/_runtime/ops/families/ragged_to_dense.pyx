@@ -93,7 +93,7 @@ cdef bint ragged_to_dense_shape(OpContext* ctx) noexcept nogil:
 cdef bint measure_level(OpContext* ctx, int index, int64_t* count, int64_t* widest) noexcept nogil:
     """Validates a partition into count[0] rows, and makes that the number of its items."""
     cdef const Tensor* partition = ctx.inputs[index]
-    cdef int64_t i, row, run = 0, rows = count[0]
+    cdef int64_t i, row, previous = 0, run = 0, rows = count[0]
     widest[0] = 0
     if partition_is(ctx, index, "ROW_SPLITS"):
         if partition.size - 1 > rows:
@@ -105,9 +105,10 @@ cdef bint measure_level(OpContext* ctx, int index, int64_t* count, int64_t* wide
         return check_row_splits(ctx, partition)
     for i in range(partition.size):
         row = tensor_int(partition, i)
-        if not 0 <= row < rows:
-            return status_fail(ctx.status, TF_INVALID_ARGUMENT, "the row id %ld is not in [0, %ld)", row, rows)
-        run = run + 1 if i and row == tensor_int(partition, i - 1) else 1
+        if not previous <= row < rows:
+            return status_fail(ctx.status, TF_INVALID_ARGUMENT, "row ids must be sorted and in [0, %ld), but element "
+                               "%ld is %ld", rows, i, row)
+        run, previous = run + 1 if row == previous else 1, row
         widest[0] = max(widest[0], run)
     count[0] = partition.size
     return True

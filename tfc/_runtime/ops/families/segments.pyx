@@ -18,8 +18,8 @@ from tfc._runtime.ops.registry cimport define_op
 from tfc._runtime.ops.row_indices cimport indexed_rows_shape, input_as_count, read_rows, row_width
 from tfc._runtime.ops.unit cimport Unit, unit_of
 from tfc._runtime.ops.updates cimport (
-    UPDATE_ADD, UPDATE_ASSIGN, UPDATE_DIVIDE, UPDATE_MAXIMUM, UPDATE_MINIMUM, UPDATE_MULTIPLY, RowPairs, UpdateKind,
-    row_pairs, update_rows,
+    UPDATE_ADD, UPDATE_ASSIGN, UPDATE_DIVIDE, UPDATE_MAXIMUM_OR_NAN, UPDATE_MINIMUM_OR_NAN, UPDATE_MULTIPLY, RowPairs,
+    UpdateKind, row_pairs, update_rows,
 )
 from tfc._runtime.ops.widen cimport narrow_elements, widened_dtype
 
@@ -73,7 +73,7 @@ cdef bint start_segments(OpContext* ctx, Tensor* totals, RowPairs pairs) noexcep
     if kind == UPDATE_MULTIPLY:
         return fill_tensor(ctx, totals, unit_of(&one, totals.dtype).data)
     if kind != UPDATE_ADD and ctx.kernel.variant & UNSORTED:
-        extreme = extreme_bits(totals.dtype, kind == UPDATE_MINIMUM)
+        extreme = extreme_bits(totals.dtype, kind == UPDATE_MINIMUM_OR_NAN)
         return fill_tensor(ctx, totals, &extreme)
     return fill_tensor(ctx, totals, NULL) and (
         kind == UPDATE_ADD or update_rows(ctx, UPDATE_ASSIGN, totals, ctx.inputs[0], pairs))
@@ -109,11 +109,13 @@ cdef bint reduce_segments(OpContext* ctx, Tensor* totals) noexcept nogil:
     cdef const Tensor* segment_ids = ctx.inputs[ids_input(ctx)]
     cdef int variant = ctx.kernel.variant
     cdef bint divides = variant & (OVER_COUNT | OVER_ROOT_OF_COUNT)
-    cdef int64_t count = segment_ids.size
+    cdef int64_t count = 0 if variant & UNSORTED and data.size == 0 else segment_ids.size
     cdef int64_t* ids = <int64_t*>scratch_array(ctx, count, (4 if divides else 2) * sizeof(int64_t))
     cdef RowPairs pairs = row_pairs(count, row_width(totals), ids, NULL)
-    if ids == NULL or not (read_rows(ctx, segment_ids, totals.shape.dims[0], variant & UNSORTED, "segment_ids", ids)
-                           and (variant & UNSORTED or check_sorted(ctx, ids, count))):
+    if ids == NULL:
+        return False
+    if count > 0 and not (read_rows(ctx, segment_ids, totals.shape.dims[0], variant & UNSORTED, "segment_ids", ids)
+                          and (variant & UNSORTED or check_sorted(ctx, ids, count))):
         return False
     if variant & SPARSE:
         pairs.sources = ids + count
@@ -151,12 +153,12 @@ cdef public void define_segment_ops() noexcept nogil:
     define_segments("SegmentSum", UPDATE_ADD, NUMBER_TYPES)
     define_segments("SegmentMean", OVER_COUNT | UPDATE_ADD, NUMBER_TYPES)
     define_segments("SegmentProd", UPDATE_MULTIPLY, NUMBER_TYPES)
-    define_segments("SegmentMin", UPDATE_MINIMUM, REAL_TYPES)
-    define_segments("SegmentMax", UPDATE_MAXIMUM, REAL_TYPES)
+    define_segments("SegmentMin", UPDATE_MINIMUM_OR_NAN, REAL_TYPES)
+    define_segments("SegmentMax", UPDATE_MAXIMUM_OR_NAN, REAL_TYPES)
     define_segments("UnsortedSegmentSum", UNSORTED | UPDATE_ADD, NUMBER_TYPES)
     define_segments("UnsortedSegmentProd", UNSORTED | UPDATE_MULTIPLY, NUMBER_TYPES)
-    define_segments("UnsortedSegmentMin", UNSORTED | UPDATE_MINIMUM, REAL_TYPES)
-    define_segments("UnsortedSegmentMax", UNSORTED | UPDATE_MAXIMUM, REAL_TYPES)
+    define_segments("UnsortedSegmentMin", UNSORTED | UPDATE_MINIMUM_OR_NAN, REAL_TYPES)
+    define_segments("UnsortedSegmentMax", UNSORTED | UPDATE_MAXIMUM_OR_NAN, REAL_TYPES)
     define_segments("SparseSegmentSum", sparse_sum, REAL_TYPES)
     define_segments("SparseSegmentSumWithNumSegments", sparse_sum, REAL_TYPES)
     define_segments("SparseSegmentMean", sparse_sum | OVER_COUNT, FLOAT_TYPES)

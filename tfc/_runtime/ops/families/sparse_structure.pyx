@@ -81,7 +81,7 @@ cdef bint reorder_shape(OpContext* ctx) noexcept nogil:
 cdef bint reorder_compute(OpContext* ctx) noexcept nogil:
     cdef int64_t count = ctx.inputs[1].size
     cdef int64_t* places = <int64_t*>scratch_array(ctx, count, 2 * sizeof(int64_t))
-    if places == NULL or not check_sizes(ctx, ctx.inputs[2], "the shape"):
+    if places == NULL:
         return False
     find_sorted_places(Coordinates(items=int64s(ctx.inputs[0]), rank=ctx.inputs[2].size), count, places)
     return move_entries(ctx, ctx.inputs[0], ctx.inputs[1], places)
