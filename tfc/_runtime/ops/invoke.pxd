@@ -4,10 +4,10 @@ from libc.stdint cimport int64_t
 
 from tfc._runtime.core.attribute cimport AttrMap
 from tfc._runtime.core.dtype cimport INTEGER_TYPES, dtype_in, dtype_is_plain
-from tfc._runtime.core.public_types cimport TF_BOOL
+from tfc._runtime.core.public_types cimport TF_BOOL, TF_VARIANT
 from tfc._runtime.core.status cimport Status, status_prefix
 from tfc._runtime.core.tensor cimport Tensor
-from tfc._runtime.ops.kernel cimport Kernel, OpContext
+from tfc._runtime.ops.kernel cimport OP_READS_SHAPES, Kernel, OpContext
 
 
 # A context with nothing but its kernel, attributes, tensors and status.
@@ -22,6 +22,11 @@ cdef extern bint op_compute(OpContext* ctx) noexcept nogil
 
 # Whether all that op_compute would read of the inputs is there.
 cdef extern bint op_inputs_are_known(const OpContext* ctx) noexcept nogil
+
+
+# OP_READS_SHAPES, unless the op makes a variant: the shapes of a list's items lie within its element.
+cdef inline bint kernel_reads_only_shapes(const Kernel* kernel, const Tensor* outputs) noexcept nogil:
+    return kernel.flags & OP_READS_SHAPES and outputs[0].dtype != TF_VARIANT
 
 # Whether a value is small enough, and of the kind, that shape functions ask for: worth computing ahead of need.
 cdef inline bint may_determine_shapes(const Tensor* tensor) noexcept nogil:

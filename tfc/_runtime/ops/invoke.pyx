@@ -8,9 +8,7 @@ from tfc._runtime.core.tensor cimport (
     Storage, Tensor, copy_elements, tensor_allocate, tensor_allocate_data, tensor_of_type, tensor_release, tensor_share,
 )
 from tfc._runtime.ops.context cimport allocate_output
-from tfc._runtime.ops.kernel cimport (
-    OP_OWN_OUTPUTS, OP_READS_SHAPES, OP_VIEW, OP_WIDEN_HALVES, OP_WIDEN_INTEGERS, Kernel, OpContext,
-)
+from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OP_VIEW, OP_WIDEN_HALVES, OP_WIDEN_INTEGERS, Kernel, OpContext
 from tfc._runtime.ops.widen cimport narrow_elements, widen_elements, widened_dtype
 
 
@@ -36,9 +34,10 @@ cdef bint op_infer(OpContext* ctx) noexcept nogil:
 
 
 cdef bint op_inputs_are_known(const OpContext* ctx) noexcept nogil:
+    cdef bint needs_data = not kernel_reads_only_shapes(ctx.kernel, ctx.outputs)
     cdef int i
     for i in range(ctx.input_count):
-        if ctx.inputs[i].size == UNKNOWN or (ctx.inputs[i].data == NULL and not ctx.kernel.flags & OP_READS_SHAPES):
+        if ctx.inputs[i].size == UNKNOWN or (ctx.inputs[i].data == NULL and needs_data):
             return False
     return True
 

@@ -4,13 +4,11 @@ from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_VARIANT
 from tfc._runtime.core.shape cimport shape_merge, shape_text
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_allocate_data, tensor_of_type, tensor_share
-from tfc._runtime.core.tensor_list cimport TensorList, tensor_list_item, tensor_list_new, tensor_list_of
+from tfc._runtime.core.tensor_list cimport (
+    TensorList, tensor_list_check_depth, tensor_list_item, tensor_list_new, tensor_list_of,
+)
 from tfc._runtime.ops.invoke cimport op_compute, op_context, op_infer
 from tfc._runtime.ops.kernel cimport OpContext
-
-
-cdef enum:
-    MAX_NESTING = 64  # Of lists in lists, each of which takes some stack.
 
 
 cdef bint add_items(OpContext* ctx, Tensor* a, Tensor* b, Tensor* total, int depth) noexcept nogil:
@@ -37,8 +35,8 @@ cdef bint fill_with_sums(OpContext* ctx, TensorList* total, const TensorList* a,
         return status_fail(ctx.status, TF_INVALID_ARGUMENT, "a list of %zu items %s cannot be added to one of %zu %s",
                            a.items.count, shape_text(&a.element_shape).chars, b.items.count,
                            shape_text(&b.element_shape).chars)
-    if depth > MAX_NESTING:
-        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "the lists are nested more than %d deep", MAX_NESTING)
+    if not tensor_list_check_depth(depth, ctx.status):
+        return False
     for i in range(a.items.count):
         if not add_items(ctx, tensor_list_item(a, i), tensor_list_item(b, i), tensor_list_item(total, i), depth):
             return False

@@ -6,7 +6,7 @@ from libc.string cimport memcpy
 from tfc._runtime.core.base cimport bfloat16_from_float, float_to_bits, half_from_float
 from tfc._runtime.core.dtype cimport ALL_TYPES, HALF_TYPES, NUMBER_TYPES, QUANTIZED_TYPES, dtype_in
 from tfc._runtime.core.public_types cimport (
-    TF_BOOL, TF_COMPLEX128, TF_COMPLEX64, TF_DOUBLE, TF_FLOAT, TF_HALF, TF_INVALID_ARGUMENT, TF_DataType,
+    TF_BOOL, TF_COMPLEX128, TF_COMPLEX64, TF_DOUBLE, TF_FLOAT, TF_HALF, TF_INVALID_ARGUMENT, TF_VARIANT, TF_DataType,
 )
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_merge, shape_of_rank, shape_of_vector, shape_text
 from tfc._runtime.core.status cimport status_fail
@@ -16,6 +16,7 @@ from tfc._runtime.ops.context cimport input_as_shape, input_shape, input_value, 
 from tfc._runtime.ops.dimensions cimport check_one_element, check_one_per_axis, dim_multiply
 from tfc._runtime.ops.float8 cimport FLOAT8_TYPES
 from tfc._runtime.ops.kernel cimport OP_READS_SHAPES, OpContext
+from tfc._runtime.ops.list_items cimport zero_input_list
 from tfc._runtime.ops.region cimport (
     NIBBLE_TYPES, STORED_TYPES, VALUE_TYPES, Region, fill_tensor, region_add_axis, region_of, region_start,
     region_to_output,
@@ -40,6 +41,8 @@ cdef bint fill_compute(OpContext* ctx) noexcept nogil:
 
 
 cdef bint zeros_like_compute(OpContext* ctx) noexcept nogil:
+    if ctx.outputs[0].dtype == TF_VARIANT:
+        return zero_input_list(ctx)
     return fill_tensor(ctx, &ctx.outputs[0], NULL)
 
 
@@ -109,7 +112,7 @@ cdef bint broadcast_to_compute(OpContext* ctx) noexcept nogil:
 
 cdef public void define_repeating_ops() noexcept nogil:
     define_op("Fill", fill_shape, fill_compute, STORED_TYPES | QUANTIZED_TYPES | NIBBLE_TYPES, 0)
-    define_op("ZerosLike", same_shape_as_input, zeros_like_compute, VALUE_TYPES, OP_READS_SHAPES)
+    define_op("ZerosLike", same_shape_as_input, zeros_like_compute, VALUE_TYPES | 1 << TF_VARIANT, OP_READS_SHAPES)
     define_op("OnesLike", same_shape_as_input, ones_like_compute, NUMBER_TYPES | 1 << TF_BOOL, OP_READS_SHAPES)
     define_op("Tile", tile_shape, tile_compute, ALL_TYPES, 0)
     define_op("BroadcastTo", broadcast_to_shape, broadcast_to_compute, STORED_TYPES | FLOAT8_TYPES, 0)

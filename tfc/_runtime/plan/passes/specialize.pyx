@@ -10,7 +10,7 @@ from tfc._runtime.core.public_types cimport TF_RESOURCE_EXHAUSTED
 from tfc._runtime.core.shape cimport UNKNOWN
 from tfc._runtime.core.status cimport status_clear
 from tfc._runtime.core.tensor cimport Tensor, tensor_bytes, tensor_of_type, tensor_release
-from tfc._runtime.ops.invoke cimport blame_node, may_determine_shapes, op_infer
+from tfc._runtime.ops.invoke cimport blame_node, kernel_reads_only_shapes, may_determine_shapes, op_infer
 from tfc._runtime.ops.kernel cimport OP_CALLS_FUNCTIONS, OP_READS_SHAPES, OpContext
 from tfc._runtime.ops.registry cimport op_type_is_pure
 from tfc._runtime.plan.constants cimport constant_compute
@@ -31,7 +31,7 @@ cdef Fingerprint fingerprint_of_node(Node* node) noexcept nogil:
     attrs_fingerprint(node.attrs, &fingerprint)
     for i in range(node.input_count):
         add_type(&fingerprint, node.inputs[i].tensor)
-        if not node_has_flag(node, OP_READS_SHAPES) or node.inputs[i].tensor.size == UNKNOWN:
+        if not kernel_reads_only_shapes(node.kernel, node.output_tensors) or node.inputs[i].tensor.size == UNKNOWN:
             fingerprint_combine(&fingerprint, node.inputs[i].fingerprint)
     return fingerprint
 
