@@ -1,4 +1,4 @@
-# Resource variables. A value is replaced whole, so whoever has read one holds a snapshot.
+# Resource variables. Whoever has read a value holds a snapshot, since only one that nobody else holds is edited.
 
 from libc.stdint cimport int64_t
 
@@ -15,7 +15,7 @@ cdef struct Variable:
     bint is_anonymous  # No table of resources has it.
     Mutex lock
     Tensor value  # Without data until it is assigned.
-    int64_t version  # Changes with every assignment; no two values in the process ever share one.
+    int64_t version  # Changes with every assignment and edit; no two values in the process ever share one.
     int64_t stale_plans  # How many plans were thrown away because they had taken the value for a constant.
 
 # A ResourceFactory.
@@ -30,15 +30,17 @@ cdef extern int64_t variable_snapshot(Variable* variable, Tensor* value) noexcep
 # TF_FAILED_PRECONDITION before the first assignment.
 cdef extern bint variable_check_initialized(const Variable* variable, Status* status) noexcept nogil
 
-# As a snapshot, but fails with 0 unless there is a value of this dtype.
-cdef extern int64_t variable_read(Variable* variable, TF_DataType dtype, Tensor* value, Status* status) noexcept nogil
+# As a snapshot, but fails unless there is a value of this dtype.
+cdef extern bint variable_read(Variable* variable, TF_DataType dtype, Tensor* value, Status* status) noexcept nogil
 
 # Fails if the dtype would change, or the shape while `keep_shape` is set.
 cdef extern bint variable_assign(Variable* variable, const Tensor* value, bint keep_shape,
                                  Status* status) noexcept nogil
 
-# Takes over a value that nothing shares, and assigns it if the variable is still at this version.
-cdef extern bint variable_replace(Variable* variable, int64_t version, Tensor* value) noexcept nogil
-
 # Makes it as it was before the first assignment. Returns whether it had a value.
 cdef extern bint variable_clear(Variable* variable) noexcept nogil
+
+# Locks the variable and gives it a value of its own, whose elements may change until the edit ends. Fails, leaving it
+# unlocked, unless there is a value of this dtype; with TF_NOT_FOUND if there is none.
+cdef extern bint variable_begin_edit(Variable* variable, TF_DataType dtype, Status* status) noexcept nogil
+cdef extern void variable_end_edit(Variable* variable) noexcept nogil

@@ -5,11 +5,13 @@ from tfc._runtime.core.base cimport (
     Slice, copy_bytes, counter_add, counter_load, counter_store, mutex_lock, mutex_unlock,
 )
 from tfc._runtime.core.dtype cimport dtype_name
-from tfc._runtime.core.objects cimport OBJECT_VARIABLE, Object, object_new
-from tfc._runtime.core.public_types cimport TF_FAILED_PRECONDITION, TF_INVALID_ARGUMENT, TF_DataType
+from tfc._runtime.core.objects cimport OBJECT_VARIABLE, Object, object_is_unshared, object_new
+from tfc._runtime.core.public_types cimport (
+    TF_FAILED_PRECONDITION, TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_Code, TF_DataType,
+)
 from tfc._runtime.core.shape cimport shape_equal, shape_text
 from tfc._runtime.core.status cimport Status, status_fail
-from tfc._runtime.core.tensor cimport Tensor, storage_keep, tensor_keep, tensor_release, tensor_share
+from tfc._runtime.core.tensor cimport Tensor, storage_keep, tensor_clone, tensor_keep, tensor_release, tensor_share
 
 
 cdef int64_t last_version
@@ -44,25 +46,28 @@ cdef int64_t variable_snapshot(Variable* variable, Tensor* value) noexcept nogil
     return version
 
 
-cdef bint fail_uninitialized(const Variable* variable, Status* status) noexcept nogil:
-    return status_fail(status, TF_FAILED_PRECONDITION, "variable '%s' has not been initialised", variable.name)
+cdef bint fail_uninitialized(const Variable* variable, TF_Code code, Status* status) noexcept nogil:
+    return status_fail(status, code, "variable '%s' has not been initialised", variable.name)
 
 
 cdef bint variable_check_initialized(const Variable* variable, Status* status) noexcept nogil:
-    return counter_load(&variable.version) != 0 or fail_uninitialized(variable, status)
+    return counter_load(&variable.version) != 0 or fail_uninitialized(variable, TF_FAILED_PRECONDITION, status)
 
 
-cdef int64_t variable_read(Variable* variable, TF_DataType dtype, Tensor* value, Status* status) noexcept nogil:
+cdef bint check_dtype(const Variable* variable, const Tensor* value, TF_DataType dtype, Status* status) noexcept nogil:
+    return value.dtype == dtype or status_fail(status, TF_INVALID_ARGUMENT, "variable '%s' holds %s, not %s",
+                                               variable.name, dtype_name(value.dtype), dtype_name(dtype))
+
+
+cdef bint variable_read(Variable* variable, TF_DataType dtype, Tensor* value, Status* status) noexcept nogil:
     cdef Tensor snapshot
-    cdef int64_t version = variable_snapshot(variable, &snapshot)
-    if version == 0:
-        return fail_uninitialized(variable, status)
-    if snapshot.dtype != dtype:
+    if variable_snapshot(variable, &snapshot) == 0:
+        return fail_uninitialized(variable, TF_FAILED_PRECONDITION, status)
+    if not check_dtype(variable, &snapshot, dtype, status):
         tensor_release(&snapshot)
-        return status_fail(status, TF_INVALID_ARGUMENT, "variable '%s' holds %s, not %s", variable.name,
-                           dtype_name(snapshot.dtype), dtype_name(dtype))
+        return False
     value[0] = snapshot
-    return version
+    return True
 
 
 cdef bint variable_assign(Variable* variable, const Tensor* value, bint keep_shape, Status* status) noexcept nogil:
@@ -83,19 +88,6 @@ cdef bint variable_assign(Variable* variable, const Tensor* value, bint keep_sha
         dtype_name(old.dtype), shape_text(&old.shape).chars, dtype_name(value.dtype), shape_text(&value.shape).chars)
 
 
-cdef bint variable_replace(Variable* variable, int64_t version, Tensor* value) noexcept nogil:
-    cdef bint is_current
-    storage_keep(value.storage)
-    mutex_lock(&variable.lock)
-    is_current = variable.version == version
-    if is_current:
-        variable.value, value[0] = value[0], variable.value
-        counter_store(&variable.version, counter_add(&last_version, 1))
-    mutex_unlock(&variable.lock)
-    tensor_release(value)
-    return is_current
-
-
 cdef bint variable_clear(Variable* variable) noexcept nogil:
     cdef Tensor old
     cdef bint had_value
@@ -106,3 +98,31 @@ cdef bint variable_clear(Variable* variable) noexcept nogil:
     mutex_unlock(&variable.lock)
     tensor_release(&old)
     return had_value
+
+
+cdef bint make_editable(Variable* variable, TF_DataType dtype, Status* status) noexcept nogil:
+    cdef Tensor copy
+    if variable.value.data == NULL:
+        return fail_uninitialized(variable, TF_NOT_FOUND, status)
+    if not check_dtype(variable, &variable.value, dtype, status):
+        return False
+    if object_is_unshared(variable.value.storage):
+        return True
+    if not tensor_clone(&copy, &variable.value, status):
+        return False
+    tensor_release(&variable.value)
+    variable.value = copy
+    return storage_keep(copy.storage)
+
+
+cdef bint variable_begin_edit(Variable* variable, TF_DataType dtype, Status* status) noexcept nogil:
+    mutex_lock(&variable.lock)
+    if make_editable(variable, dtype, status):
+        return True
+    mutex_unlock(&variable.lock)
+    return False
+
+
+cdef void variable_end_edit(Variable* variable) noexcept nogil:
+    counter_store(&variable.version, counter_add(&last_version, 1))
+    mutex_unlock(&variable.lock)

@@ -8,17 +8,19 @@ from tfc._runtime.core.objects cimport OBJECT_VARIABLE, object_retain
 from tfc._runtime.core.public_types cimport TF_INT32, TF_INVALID_ARGUMENT, TF_NOT_FOUND
 from tfc._runtime.core.resources cimport resource_name_is_anonymous, resources_obtain
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_equal, shape_of_vector, shape_text
-from tfc._runtime.core.status cimport status_fail
-from tfc._runtime.core.tensor cimport Tensor, tensor_of_type, tensor_release, tensor_set_int
+from tfc._runtime.core.status cimport either, status_fail
+from tfc._runtime.core.tensor cimport Tensor, tensor_release, tensor_set_int, tensor_share
 from tfc._runtime.core.variable cimport (
     Variable, variable_assign, variable_check_initialized, variable_clear, variable_new, variable_of, variable_read,
-    variable_replace, variable_snapshot,
+    variable_snapshot,
 )
 from tfc._runtime.ops.context cimport allocate_output, attr_int, attr_string, input_shape, scalar_shapes, unknown_shapes
 from tfc._runtime.ops.families.gather cimport GATHER_TYPES, gather_into, gather_result_shape
-from tfc._runtime.ops.invoke cimport op_compute, op_context, op_infer
+from tfc._runtime.ops.inner_op cimport inner_op_run
 from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OP_READS_RESOURCE, OpContext
-from tfc._runtime.ops.registry cimport OpType, define_op, registry_find
+from tfc._runtime.ops.registry cimport define_op
+from tfc._runtime.ops.updates cimport UPDATE_ADD, UPDATE_SUBTRACT
+from tfc._runtime.ops.variable_edit cimport edit_variables
 
 
 cdef bint handle_compute(OpContext* ctx) noexcept nogil:
@@ -37,7 +39,7 @@ cdef bint handle_compute(OpContext* ctx) noexcept nogil:
 
 cdef bint read_variable(OpContext* ctx, Tensor* value) noexcept nogil:
     cdef Variable* variable = variable_of(ctx.inputs[0], ctx.status)
-    return variable != NULL and variable_read(variable, ctx.outputs[0].dtype, value, ctx.status) != 0
+    return variable != NULL and variable_read(variable, ctx.outputs[0].dtype, value, ctx.status)
 
 
 cdef bint read_compute(OpContext* ctx) noexcept nogil:
@@ -66,7 +68,7 @@ cdef bint assign_compute(OpContext* ctx) noexcept nogil:
 
 
 cdef Variable* existing_variable(OpContext* ctx) noexcept nogil:
-    """For the ops to which, as in TensorFlow, a variable without a value is TF_NOT_FOUND."""
+    """As in TensorFlow, one without a value is TF_NOT_FOUND."""
     cdef Variable* variable = variable_of(ctx.inputs[0], ctx.status)
     if variable == NULL or counter_load(&variable.version) != 0:
         return variable
@@ -74,45 +76,21 @@ cdef Variable* existing_variable(OpContext* ctx) noexcept nogil:
     return NULL
 
 
-cdef bint combine(OpContext* ctx, const char* op_name, const Variable* variable, Tensor* current,
-                  Tensor* result) noexcept nogil:
-    cdef (Tensor*)[2] operands = [current, ctx.inputs[1]]
-    cdef OpType type
-    cdef OpContext inner
-    if not shape_equal(&current.shape, input_shape(ctx, 1)):
-        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "variable '%s' has shape %s, but the update has %s",
-                           variable.name, shape_text(&current.shape).chars, shape_text(input_shape(ctx, 1)).chars)
-    if not registry_find(slice_of(op_name), &type, ctx.status):
-        return False
-    result[0] = tensor_of_type(current.dtype, NULL)
-    inner = op_context(type.kernel, ctx.node_name, ctx.attrs, operands, 2, result, 1, ctx.status)
-    inner.compute = ctx.compute
-    return op_infer(&inner) and op_compute(&inner)
+cdef bint combine(OpContext* ctx, Tensor** values) noexcept nogil:
+    cdef Tensor result
+    if not shape_equal(&values[0].shape, input_shape(ctx, 1)):
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "the variable has shape %s, but the update has %s",
+                           shape_text(&values[0].shape).chars, shape_text(input_shape(ctx, 1)).chars)
+    tensor_share(&result, values[0])
+    try:
+        return inner_op_run(ctx, either(ctx.kernel.variant == UPDATE_ADD, "AddV2", "Sub"), values[0], ctx.inputs[1],
+                            &result)
+    finally:
+        tensor_release(&result)
 
 
-cdef bint update(OpContext* ctx, const char* op_name) noexcept nogil:
-    """Starts again if another update came first, so that no reader waits for the arithmetic."""
-    cdef Variable* variable = existing_variable(ctx)
-    cdef Tensor current, result
-    cdef int64_t version
-    cdef bint is_combined
-    while variable != NULL:
-        version = variable_read(variable, ctx.inputs[1].dtype, &current, ctx.status)
-        if version == 0:
-            break
-        is_combined = combine(ctx, op_name, variable, &current, &result)
-        tensor_release(&current)
-        if not is_combined or variable_replace(variable, version, &result):
-            return is_combined
-    return False
-
-
-cdef bint assign_add_compute(OpContext* ctx) noexcept nogil:
-    return update(ctx, "AddV2")
-
-
-cdef bint assign_sub_compute(OpContext* ctx) noexcept nogil:
-    return update(ctx, "Sub")
+cdef bint update_compute(OpContext* ctx) noexcept nogil:
+    return edit_variables(ctx, 1, ctx.inputs[1].dtype, combine)
 
 
 cdef bint destroy_compute(OpContext* ctx) noexcept nogil:
@@ -167,8 +145,8 @@ cdef public void define_variable_ops() noexcept nogil:
     define_op("ReadVariableOp", unknown_shapes, read_compute, ALL_TYPES, OP_READS_RESOURCE | OP_OWN_OUTPUTS)
     define_op("ResourceGather", unknown_shapes, gather_compute, GATHER_TYPES, OP_READS_RESOURCE | OP_OWN_OUTPUTS)
     define_op("AssignVariableOp", unknown_shapes, assign_compute, ALL_TYPES, 0)
-    define_op("AssignAddVariableOp", unknown_shapes, assign_add_compute, NUMBER_TYPES, 0)
-    define_op("AssignSubVariableOp", unknown_shapes, assign_sub_compute, NUMBER_TYPES, 0)
+    define_op("AssignAddVariableOp", unknown_shapes, update_compute, NUMBER_TYPES, 0).variant = UPDATE_ADD
+    define_op("AssignSubVariableOp", unknown_shapes, update_compute, NUMBER_TYPES, 0).variant = UPDATE_SUBTRACT
     define_op("DestroyResourceOp", unknown_shapes, destroy_compute, ALL_TYPES, 0)
     define_op("VariableShape", variable_shape_shape, variable_shape_compute, ALL_TYPES,
               OP_READS_RESOURCE | OP_OWN_OUTPUTS)
