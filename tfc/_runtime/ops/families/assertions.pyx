@@ -2,7 +2,6 @@
 
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int64_t, uint16_t
-from libc.stdio cimport snprintf
 
 from tfc._runtime.core.base cimport (
     WIRE_VARINT, Slice, WireWriter, bfloat16_to_float, half_to_float, slice_of, slice_width, wire_append,
@@ -14,6 +13,7 @@ from tfc._runtime.core.public_types cimport (
 )
 from tfc._runtime.core.status cimport allocated, either, status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_int, tensor_string
+from tfc._runtime.ops.bindings.text cimport text_format
 from tfc._runtime.ops.context cimport attr_int, attr_string, check_rank, same_shape_as_input, share_output
 from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OpContext
 from tfc._runtime.ops.registry cimport define_op
@@ -31,20 +31,16 @@ cdef double real_element(const Tensor* tensor, int64_t index) noexcept nogil:
 
 
 cdef void write_element(WireWriter* text, const Tensor* tensor, int64_t index) noexcept nogil:
-    cdef char number[64]
     if tensor.dtype == TF_STRING:
         wire_append(text, tensor_string(tensor, index))
-        return
-    if dtype_in(tensor.dtype, FLOAT_TYPES):
-        snprintf(number, sizeof(number), "%g", real_element(tensor, index))
+    elif dtype_in(tensor.dtype, FLOAT_TYPES):
+        text_format(text, "%g", real_element(tensor, index))
     elif dtype_in(tensor.dtype, COMPLEX_TYPES):
-        snprintf(number, sizeof(number), "(%g,%g)", real_element(tensor, 2 * index),
-                 real_element(tensor, 2 * index + 1))
+        text_format(text, "(%g,%g)", real_element(tensor, 2 * index), real_element(tensor, 2 * index + 1))
     elif dtype_in(tensor.dtype, INTEGER_TYPES | 1 << TF_BOOL):
-        snprintf(number, sizeof(number), either(tensor.dtype == TF_UINT64, "%lu", "%ld"), tensor_int(tensor, index))
+        text_format(text, either(tensor.dtype == TF_UINT64, "%lu", "%ld"), tensor_int(tensor, index))
     else:
-        snprintf(number, sizeof(number), "<%s>", dtype_name(tensor.dtype))
-    wire_append(text, slice_of(number))
+        text_format(text, "<%s>", dtype_name(tensor.dtype))
 
 
 cdef void write_summary(WireWriter* text, const Tensor* tensor, int64_t most) noexcept nogil:
