@@ -12,7 +12,7 @@ import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools import signature_table
+from tools import case_table, signature_table
 from tools.jobs import ROOT, BuildError, Job, run_jobs, write_if_changed
 from tools.translation import translation
 
@@ -105,6 +105,7 @@ def build_runtime(variant: Variant) -> list[Path]:
     run_jobs(translations)
     generated = {
         "signature_table.c": signature_table.render_c(ROOT / RUNTIME / "ops/signatures.jsonl"),
+        "case_table.c": case_table.render_c(),
         "op_families.c": _render_op_families(modules),
         "version.c": f'const char project_version[] = "{project_version()}";\n',
     }
