@@ -76,6 +76,13 @@ cdef bint functions_make_handles(Graph* graph) noexcept nogil:
     return found
 
 
+cdef bint may_be_any_variable(const Value* handle) noexcept nogil:
+    cdef const Node* maker = handle.producer
+    return handle.tensor.dtype == TF_RESOURCE and (maker == NULL or not (
+        maker.input_count == 0 or node_is(maker, "TensorArrayV3") or node_is(maker, "TensorArrayGradV3")
+        or node_is(maker, "StackV2")))
+
+
 cdef bint find_written(Ir* ir, HashMap* written, bint* could_be_any) noexcept nogil:
     """Finds the variables that the plan may write: those whose handles go anywhere but to an op that only reads."""
     cdef bint calls_functions = False
@@ -91,7 +98,7 @@ cdef bint find_written(Ir* ir, HashMap* written, bint* could_be_any) noexcept no
             if variable_behind(handle) != NULL:
                 if not hash_map_put(written, key_of(variable_behind(handle)), handle):
                     return status_out_of_memory(ir.status)
-            elif handle.tensor.dtype == TF_RESOURCE and (handle.producer == NULL or handle.producer.input_count > 0):
+            elif may_be_any_variable(handle):
                 could_be_any[0] = True
     could_be_any[0] |= calls_functions and functions_make_handles(ir.run.engine.graph)
     return True
