@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from support.checkpoints import DATA
 from support.client import Code, Graph, Session, StatusError
 from support.compare import assert_close, fails_with
 from support.damage import flipped, truncated
 from support.values import ALL_DTYPES, random_array
-
-DATA = ".data-00000-of-00001"
 
 
 @pytest.fixture

@@ -1,9 +1,12 @@
 # Checkpoints in the tensor bundle format: PREFIX.index lists the tensors that lie in PREFIX.data-*.
 # Failures name the file. Several threads may read from one checkpoint at once.
 
-from tfc._runtime.core.base cimport Arena, Slice, Vector
-from tfc._runtime.core.status cimport Status
+from libc.stdint cimport uint32_t
+
+from tfc._runtime.core.base cimport Arena, Slice, Vector, slice_width, wire_get_value
+from tfc._runtime.core.status cimport Status, status_prefix
 from tfc._runtime.core.tensor cimport Tensor
+from tfc._runtime.formats.checkpoint_shard cimport ShardEntry
 from tfc._runtime.formats.tensor_slice cimport TensorSlice
 
 
@@ -43,3 +46,12 @@ cdef extern bint checkpoint_describe(const Checkpoint* checkpoint, Slice name, T
 # Reads a tensor, or only a part of it unless that is NULL, however it was partitioned. Overwrites `tensor`.
 cdef extern bint checkpoint_read(const Checkpoint* checkpoint, Slice name, const TensorSlice* part, int threads,
                                  Tensor* tensor, Status* status) noexcept nogil
+
+# Where a BundleEntryProto says that its bytes lie.
+cdef inline ShardEntry entry_place(Slice entry) noexcept nogil:
+    return ShardEntry(offset=wire_get_value(entry, ENTRY_OFFSET), size=wire_get_value(entry, ENTRY_SIZE),
+                      masked_crc=<uint32_t>wire_get_value(entry, ENTRY_CRC))
+
+# Puts the tensor's name in front of the status's message, and returns false.
+cdef inline bint blame_tensor(Slice name, Status* status) noexcept nogil:
+    return status_prefix(status, "tensor '%.*s'", slice_width(name), name.data)

@@ -1,11 +1,10 @@
-from libc.stdint cimport int64_t, uint32_t
-from libc.stdio cimport snprintf
+from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from tfc._runtime.core.base cimport (
     Arena, Slice, Vector, WireReader, WireWriter, arena_empty, arena_free, memory_free, slice_make, slice_of,
-    slice_width, vector_empty, vector_free, vector_push, wire_count, wire_find, wire_get_bytes, wire_get_value,
-    wire_is_valid, wire_reader, wire_writer, wire_writer_free, wire_written,
+    vector_empty, vector_free, vector_push, wire_count, wire_find, wire_get_bytes, wire_get_value, wire_is_valid,
+    wire_reader, wire_writer, wire_writer_free, wire_written,
 )
 from tfc._runtime.core.dtype cimport dtype_size
 from tfc._runtime.core.file cimport file_read_whole, path_join
@@ -15,7 +14,7 @@ from tfc._runtime.core.public_types cimport (
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_equal, shape_size, shape_text
 from tfc._runtime.core.status cimport Status, allocated, status_fail, status_out_of_memory, status_prefix
 from tfc._runtime.core.tensor cimport Tensor, tensor_allocate_data, tensor_of_type, tensor_release
-from tfc._runtime.formats.checkpoint_shard cimport ShardEntry, shard_read
+from tfc._runtime.formats.checkpoint_shard cimport ShardSuffix, shard_read, shard_suffix
 from tfc._runtime.formats.graph_def cimport VERSIONS_MIN_CONSUMER
 from tfc._runtime.formats.sorted_table cimport TableRow, table_find, table_parse
 from tfc._runtime.formats.tensor_proto cimport shape_proto_parse
@@ -72,16 +71,11 @@ cdef bint find_entry(const Checkpoint* self, Slice key, Slice* entry, Tensor* de
 
 
 cdef bint read_entry(const Checkpoint* self, Slice entry, int threads, Tensor* tensor, Status* status) noexcept nogil:
-    cdef ShardEntry place = ShardEntry(offset=wire_get_value(entry, ENTRY_OFFSET),
-                                       size=wire_get_value(entry, ENTRY_SIZE),
-                                       masked_crc=<uint32_t>wire_get_value(entry, ENTRY_CRC))
+    cdef ShardSuffix suffix = shard_suffix(<int>wire_get_value(entry, ENTRY_SHARD), self.shard_count)
     cdef Arena scratch = arena_empty()
-    cdef const char* path
-    cdef char suffix[40]
-    snprintf(suffix, sizeof(suffix), "data-%05d-of-%05d", <int>wire_get_value(entry, ENTRY_SHARD), self.shard_count)
+    cdef const char* path = path_join(self.prefix, ".", slice_of(suffix.chars), &scratch, status)
     try:
-        path = path_join(self.prefix, ".", slice_of(suffix), &scratch, status)
-        return path != NULL and shard_read(path, place, threads, tensor, status)
+        return path != NULL and shard_read(path, entry_place(entry), threads, tensor, status)
     finally:
         arena_free(&scratch)
 
@@ -171,10 +165,6 @@ cdef bint read_part(const Checkpoint* self, Slice name, const TensorSlice* part,
         return read_entry(self, entry, threads, tensor, status)
     return (tensor_allocate_data(tensor, status)
             and copy_from_entry(self, name, &everything, part, threads, tensor, status))
-
-
-cdef bint blame_tensor(Slice name, Status* status) noexcept nogil:
-    return status_prefix(status, "tensor '%.*s'", slice_width(name), name.data)
 
 
 cdef bint checkpoint_describe(const Checkpoint* self, Slice name, Tensor* tensor, Status* status) noexcept nogil:

@@ -1,15 +1,34 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdio cimport snprintf
 
 from tfc._runtime.core.base cimport (
-    WIRE_FIXED32, WIRE_VARINT, Slice, crc32c_extend, crc32c_mask, memory_alloc, memory_free, saturating_add, slice_make,
-    wire_take,
+    WIRE_FIXED32, WIRE_VARINT, Slice, WireWriter, crc32c_extend, crc32c_mask, memory_alloc, memory_free, saturating_add,
+    slice_make, wire_append, wire_append_number, wire_take, wire_writer, wire_writer_free, wire_written,
 )
 from tfc._runtime.core.dtype cimport OBJECT_TYPES, dtype_in, dtype_name
 from tfc._runtime.core.file cimport File, file_check_range, file_close, file_open, file_read, file_read_with_crc
-from tfc._runtime.core.public_types cimport TF_DATA_LOSS, TF_STRING, TF_UNIMPLEMENTED, TF_TString
+from tfc._runtime.core.file_writing cimport file_append
+from tfc._runtime.core.public_types cimport TF_DATA_LOSS, TF_STRING, TF_UNIMPLEMENTED, TF_DataType, TF_TString
 from tfc._runtime.core.shape cimport shape_text
-from tfc._runtime.core.status cimport Status, allocated, status_fail
-from tfc._runtime.core.tensor cimport Tensor, string_assign, tensor_allocate_data, tensor_bytes, tensor_release
+from tfc._runtime.core.status cimport Status, allocated, status_fail, status_out_of_memory
+from tfc._runtime.core.tensor cimport (
+    Tensor, string_assign, tensor_allocate_data, tensor_bytes, tensor_release, tensor_string,
+)
+
+
+cdef ShardSuffix shard_suffix(int shard, int shard_count) noexcept nogil:
+    cdef ShardSuffix suffix
+    snprintf(suffix.chars, sizeof(suffix.chars), "data-%05d-of-%05d", shard, shard_count)
+    return suffix
+
+
+cdef bint check_storable(TF_DataType dtype, Status* status) noexcept nogil:
+    return not dtype_in(dtype, OBJECT_TYPES) or status_fail(
+        status, TF_UNIMPLEMENTED, "stored %s tensors are not supported", dtype_name(dtype))
+
+
+cdef uint32_t crc_with_length(uint32_t crc, uint64_t length) noexcept nogil:
+    return crc32c_extend(crc, &length, sizeof(uint64_t) if length >> 32 else sizeof(uint32_t))
 
 
 cdef bint damaged(const File* file, Status* status) noexcept nogil:
@@ -31,7 +50,7 @@ cdef bint find_text(Slice stored, int64_t count, uint32_t masked_crc, Slice* tex
     for _ in range(count):
         if not wire_take(text, WIRE_VARINT, &length):
             return False
-        crc = crc32c_extend(crc, &length, sizeof(uint64_t) if length >> 32 else sizeof(uint32_t))
+        crc = crc_with_length(crc, length)
         total = saturating_add(total, length)
     return (wire_take(text, WIRE_FIXED32, &checksum) and checksum == crc32c_mask(crc) and total == text.size
             and crc32c_mask(crc32c_extend(crc, text.data - sizeof(uint32_t), sizeof(uint32_t) + total)) == masked_crc)
@@ -60,8 +79,8 @@ cdef bint read_strings(const File* file, ShardEntry entry, Tensor* tensor, Statu
 cdef bint shard_read(const char* path, ShardEntry entry, int threads, Tensor* tensor, Status* status) noexcept nogil:
     cdef bint succeeded, holds_strings = tensor.dtype == TF_STRING
     cdef File file
-    if dtype_in(tensor.dtype, OBJECT_TYPES):
-        return status_fail(status, TF_UNIMPLEMENTED, "stored %s tensors are not supported", dtype_name(tensor.dtype))
+    if not check_storable(tensor.dtype, status):
+        return False
     if entry.size < <uint64_t>tensor.size if holds_strings else entry.size != tensor_bytes(tensor):
         return status_fail(status, TF_DATA_LOSS, "the index is damaged: %s%s cannot take %lu bytes",
                            dtype_name(tensor.dtype), shape_text(&tensor.shape).chars, entry.size)
@@ -74,3 +93,39 @@ cdef bint shard_read(const char* path, ShardEntry entry, int threads, Tensor* te
     if not succeeded:
         tensor_release(tensor)
     return succeeded
+
+
+cdef bint append_strings(File* file, const Tensor* tensor, uint32_t* crc, Status* status) noexcept nogil:
+    cdef WireWriter stored = wire_writer()
+    cdef size_t length_bytes
+    cdef int64_t i
+    for i in range(tensor.size):
+        wire_append_number(&stored, WIRE_VARINT, tensor_string(tensor, i).size)
+        crc[0] = crc_with_length(crc[0], tensor_string(tensor, i).size)
+    length_bytes = stored.bytes.count
+    wire_append_number(&stored, WIRE_FIXED32, crc32c_mask(crc[0]))
+    for i in range(tensor.size):
+        wire_append(&stored, tensor_string(tensor, i))
+    try:
+        if stored.out_of_memory:
+            return status_out_of_memory(status)
+        crc[0] = crc32c_extend(crc[0], wire_written(&stored).data + length_bytes, stored.bytes.count - length_bytes)
+        return file_append(file, wire_written(&stored), status)
+    finally:
+        wire_writer_free(&stored)
+
+
+cdef bint append_numbers(File* file, const Tensor* tensor, uint32_t* crc, Status* status) noexcept nogil:
+    crc[0] = crc32c_extend(crc[0], tensor.data, tensor_bytes(tensor))
+    return file_append(file, slice_make(tensor.data, tensor_bytes(tensor)), status)
+
+
+cdef bint shard_append(File* file, const Tensor* tensor, ShardEntry* entry, Status* status) noexcept nogil:
+    cdef uint64_t offset = file.size
+    cdef uint32_t crc = 0
+    if not (check_storable(tensor.dtype, status)
+            and (append_strings(file, tensor, &crc, status) if tensor.dtype == TF_STRING
+                 else append_numbers(file, tensor, &crc, status))):
+        return False
+    entry[0] = ShardEntry(offset=offset, size=file.size - offset, masked_crc=crc32c_mask(crc))
+    return True

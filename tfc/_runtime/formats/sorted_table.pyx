@@ -4,17 +4,16 @@ from libc.string cimport memcpy
 
 from tfc._runtime.core.base cimport (
     WIRE_VARINT, Arena, Slice, Vector, arena_alloc, copy_bytes, crc32c_extend, crc32c_mask, saturating_add,
-    slice_compare, slice_is, slice_make, slice_of, vector_empty, vector_free, vector_push, wire_take,
+    slice_compare, slice_equal, slice_make, slice_of, vector_empty, vector_free, vector_push, wire_take,
 )
 from tfc._runtime.core.public_types cimport TF_DATA_LOSS, TF_UNIMPLEMENTED
 from tfc._runtime.core.status cimport Status, status_fail, status_out_of_memory
 
 
 cdef enum:
-    FOOTER_BYTES = 48  # The handles of the meta block and of the index block, padding, and the magic number.
     MAGIC_BYTES = 8
+    FOOTER_BYTES = TABLE_HANDLE_BYTES + MAGIC_BYTES
     BLOCK_TRAILER_BYTES = 5  # The kind of compression, then a checksum of the block and that byte.
-    UNCOMPRESSED = 0
 
 
 cdef bint damaged(Status* status, const char* symptom) noexcept nogil:
@@ -36,8 +35,8 @@ cdef bint take_block(Slice file, Slice* handle, Slice* block, Status* status) no
     block[0] = slice_make(file.data + offset, size)
     if crc32c_mask(crc32c_extend(0, block.data, size + 1)) != fixed32_at(block.data + size + 1):
         return damaged(status, "a block does not match its checksum")
-    return block.data[size] == UNCOMPRESSED or status_fail(status, TF_UNIMPLEMENTED,
-                                                           "compressed blocks are not supported")
+    return block.data[size] == TABLE_UNCOMPRESSED or status_fail(status, TF_UNIMPLEMENTED,
+                                                                 "compressed blocks are not supported")
 
 
 cdef bint append_rows(Slice block, Vector* rows, Arena* arena, Status* status) noexcept nogil:
@@ -65,12 +64,12 @@ cdef bint append_rows(Slice block, Vector* rows, Arena* arena, Status* status) n
         previous = row.key = slice_make(key, shared + fresh)
         row.value = slice_make(block.data + fresh, value_size)
         block = slice_make(block.data + fresh + value_size, block.size - fresh - value_size)
-        if rows.count > 1 and by_key(row - 1, row) >= 0:
+        if rows.count > 1 and table_row_order(row - 1, row) >= 0:
             return damaged(status, "the keys are out of order")
     return True
 
 
-cdef int by_key(const void* a, const void* b) noexcept nogil:
+cdef int table_row_order(const void* a, const void* b) noexcept nogil:
     return slice_compare((<const TableRow*>a).key, (<const TableRow*>b).key)
 
 
@@ -78,10 +77,10 @@ cdef bint table_parse(Slice file, Vector* rows, Arena* arena, Status* status) no
     cdef Vector index = vector_empty()
     cdef Slice footer, block
     cdef size_t i
-    if file.size < FOOTER_BYTES or not slice_is(slice_make(file.data + file.size - MAGIC_BYTES, MAGIC_BYTES),
-                                                b"\x57\xfb\x80\x8b\x24\x75\x47\xdb"):
+    if file.size < FOOTER_BYTES or not slice_equal(slice_make(file.data + file.size - MAGIC_BYTES, MAGIC_BYTES),
+                                                   table_magic()):
         return status_fail(status, TF_DATA_LOSS, "cut short, or not the index of a checkpoint")
-    footer = slice_make(file.data + file.size - FOOTER_BYTES, FOOTER_BYTES - MAGIC_BYTES)
+    footer = slice_make(file.data + file.size - FOOTER_BYTES, TABLE_HANDLE_BYTES)
     try:
         if not (take_block(file, &footer, &block, status) and take_block(file, &footer, &block, status)
                 and append_rows(block, &index, arena, status)):
@@ -99,4 +98,4 @@ cdef const TableRow* table_find(const Vector* rows, Slice key) noexcept nogil:
     cdef TableRow wanted = TableRow(key=key, value=key)
     if rows.count == 0:
         return NULL
-    return <const TableRow*>bsearch(&wanted, rows.items, rows.count, sizeof(TableRow), by_key)
+    return <const TableRow*>bsearch(&wanted, rows.items, rows.count, sizeof(TableRow), table_row_order)

@@ -24,6 +24,8 @@ cdef extern bint tensor_slice_parse_text(Slice text, TensorSlice* part, Status* 
 # False unless the bytes are a TensorSliceProto that lies within the whole.
 cdef extern bint tensor_slice_parse_proto(Slice proto, const Shape* whole, TensorSlice* part) noexcept nogil
 
+cdef extern void tensor_slice_write_proto(WireWriter* writer, const TensorSlice* part) noexcept nogil
+
 cdef extern Shape tensor_slice_shape(const TensorSlice* part) noexcept nogil
 
 # The key under which a checkpoint's index lists this part of the named tensor. It starts with a NUL.

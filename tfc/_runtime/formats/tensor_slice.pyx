@@ -1,8 +1,8 @@
 from libc.stdint cimport int64_t, uint8_t
 
 from tfc._runtime.core.base cimport (
-    Slice, WireReader, WireWriter, checked_add, checked_mul, slice_make, slice_width, wire_append, wire_count,
-    wire_find, wire_get_value, wire_reader,
+    WIRE_VARINT, Slice, WireReader, WireWriter, checked_add, checked_mul, slice_make, slice_width, wire_append,
+    wire_begin, wire_count, wire_end, wire_find, wire_get_value, wire_put_number, wire_reader,
 )
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
 from tfc._runtime.core.shape cimport MAX_RANK, Shape, shape_check, shape_of_rank, shape_size
@@ -97,6 +97,18 @@ cdef bint tensor_slice_parse_proto(Slice proto, const Shape* whole, TensorSlice*
         if wire_count(extents.bytes, EXTENT_LENGTH) > 0:
             part.lengths[axis] = <int64_t>wire_get_value(extents.bytes, EXTENT_LENGTH)
     return not wire_find(&extents, SLICE_EXTENT) and lies_within_whole(part)
+
+
+cdef void tensor_slice_write_proto(WireWriter* writer, const TensorSlice* part) noexcept nogil:
+    cdef size_t begun
+    cdef int axis
+    for axis in range(part.whole.rank):
+        begun = wire_begin(writer, SLICE_EXTENT)
+        if part.starts[axis] != 0:
+            wire_put_number(writer, EXTENT_START, WIRE_VARINT, part.starts[axis])
+        if part.lengths[axis] != WHOLE_AXIS:
+            wire_put_number(writer, EXTENT_LENGTH, WIRE_VARINT, part.lengths[axis])
+        wire_end(writer, begun)
 
 
 cdef void write_byte(WireWriter* writer, uint8_t byte) noexcept nogil:
