@@ -7,7 +7,7 @@ import pytest
 import tensorflow as tf
 
 from support.client import Code, Graph, Session
-from support.compare import assert_close, fails_with
+from support.compare import Traced, assert_close, fails_with
 from support.values import random_array
 
 tf1 = tf.compat.v1
@@ -157,6 +157,32 @@ def test_the_inside_of_a_loop_is_out_of_reach(lib, fetch, feeds):
         tf1.while_loop(lambda i: i < 3, lambda i: i + 1, [0])
     with fails_with(Code.INVALID_ARGUMENT, "while/"):
         Session(Graph(lib, graph.as_graph_def())).run(fetch, feeds)
+
+
+def test_a_function_may_hold_an_imported_legacy_graph(lib):
+    with legacy_graph() as graph:
+        n = tf1.placeholder(tf.int32, [], "n")
+        step = lambda i: tf1.cond(tf.equal(i % 3, 0), lambda: i + 1, lambda: i * 2)  # noqa: E731
+        tf.identity(tf1.while_loop(lambda i: i < n, step, [0]), "result")
+    imported = tf1.wrap_function(lambda: tf.import_graph_def(graph.as_graph_def(), name=""), [])
+    function = imported.prune("n:0", ["result:0", "n:0"])
+    traced = Traced(lambda n: function(function(n)[0] + 1), tf.TensorSpec([], tf.int32))
+    session = traced.session(lib)
+    for n in (0, 5, 100):
+        traced.check(session, np.int32(n))
+
+
+def test_a_function_with_legacy_control_flow_may_lie_on_a_branch(compare):
+    with legacy_graph() as inner:
+        n = tf1.placeholder(tf.int32, [], "n")
+        tf.identity(tf1.cond(60 // n > 10, lambda: n + 1, lambda: n - 1), "result")
+    function = tf1.wrap_function(lambda: tf.import_graph_def(inner.as_graph_def(), name=""), []).prune(
+        "n:0", "result:0"
+    )
+    with legacy_graph() as graph:
+        n = tf1.placeholder(tf.int32, [], "n")
+        result = tf1.cond(n > 0, lambda: function(n), lambda: n)
+    compare(graph, result, *counts(2, 0, 30))
 
 
 def test_a_read_sees_the_updates_that_it_waits_for(compare):

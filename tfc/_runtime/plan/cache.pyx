@@ -1,9 +1,9 @@
 from libc.stdint cimport int64_t
 
 from tfc._runtime.core.base cimport (
-    WIRE_VARINT, Fingerprint, Slice, WireWriter, arena_copy, counter_add, counter_load, hash_map_free, hash_map_get,
-    hash_map_put, hash_map_remove, mutex_lock, mutex_unlock, slice_equal, slice_make, wire_append, wire_append_number,
-    wire_put_bytes, wire_written,
+    WIRE_VARINT, Fingerprint, Slice, WireWriter, arena_copy, arena_free, counter_add, counter_load, hash_map_free,
+    hash_map_get, hash_map_put, hash_map_remove, mutex_lock, mutex_unlock, slice_equal, slice_make, wire_append,
+    wire_append_number, wire_put_bytes, wire_written,
 )
 from tfc._runtime.core.objects cimport object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_DataType
@@ -148,3 +148,5 @@ cdef void plans_free(Engine* engine) noexcept nogil:
         object_release(engine.plans.entries[i].value)
     hash_map_free(&engine.plans)
     constants_free(engine)
+    hash_map_free(&engine.instances)
+    arena_free(&engine.instance_memory)

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t
 
-from tfc._runtime.core.base cimport Compute, HashMap, Mutex, Vector, WireWriter
+from tfc._runtime.core.base cimport Arena, Compute, HashMap, Mutex, Vector, WireWriter
 from tfc._runtime.core.resources cimport Resources
 from tfc._runtime.core.status cimport Status
 from tfc._runtime.core.tensor cimport Tensor
@@ -27,9 +27,11 @@ cdef struct Engine:
     int passes
     int64_t is_closed
     Resources resources
-    # Held while a plan is made, which can take long. It guards `constants`.
+    # Held while a plan is made, which can take long. It guards the next three.
     Mutex planning
     HashMap constants
+    HashMap instances
+    Arena instance_memory
     # Only ever held briefly. It guards the rest.
     Mutex lock
     HashMap plans

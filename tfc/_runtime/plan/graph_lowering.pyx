@@ -21,7 +21,7 @@ from tfc._runtime.plan.inlining cimport Values, lower_node
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_add_private_node, ir_add_scalar, ir_new
 from tfc._runtime.plan.references cimport dereference, find_resource_form, is_reference, lower_as_resource_form
 from tfc._runtime.plan.schedule cimport (
-    DataflowLoop, Schedule, Unit, is_back_edge, operation_at, schedule_free, schedule_make, unit_of,
+    DataflowLoop, Schedule, Task, is_back_edge, operation_at, schedule_free, schedule_make, task_of,
 )
 
 
@@ -30,6 +30,9 @@ cdef struct Lowering:
     const Request* request  # Either this and its selection, or the frame.
     Selection selection
     const DataflowLoop* frame
+    Value** arguments  # For the feeds, or for the frame's Enter nodes.
+    Values results
+    int depth  # Of calls; 0 for the graph itself.
     Schedule schedule
     Guards guards
 
@@ -54,11 +57,11 @@ cdef bint check_placement(Ir* ir, const Operation* operation) noexcept nogil:
 
 cdef Value* value_of(Lowering* self, const TF_Output* source) noexcept nogil:
     cdef const TF_Output* feed = selection_feed(&self.selection, source)
-    cdef const Unit* unit = unit_of(&self.schedule, source.oper)
+    cdef const Task* task = task_of(&self.schedule, source.oper)
     if feed != NULL:
-        return self.ir.arguments[feed - self.request.feeds]
-    if unit != NULL and unit.outputs != NULL and unit.outputs[source.index] != NULL:
-        return unit.outputs[source.index]
+        return self.arguments[feed - self.request.feeds]
+    if task != NULL and task.outputs != NULL and task.outputs[source.index] != NULL:
+        return task.outputs[source.index]
     refuse(self, source.oper, "its output is read where it has no value, outside its loop or its pass of the loop")
     return NULL
 
@@ -68,12 +71,12 @@ cdef Value* elements_of(Lowering* self, const TF_Output* source) noexcept nogil:
 
 
 cdef Guard* guard_of(Lowering* self, const TF_Output* source) noexcept nogil:
-    cdef const Unit* unit = unit_of(&self.schedule, source.oper)
-    if unit == NULL or selection_feed(&self.selection, source) != NULL:
+    cdef const Task* task = task_of(&self.schedule, source.oper)
+    if task == NULL or selection_feed(&self.selection, source) != NULL:
         return NULL
-    if unit.output_guards == NULL or source.index == CONTROL_SLOT:
-        return unit.guard
-    return unit.output_guards[source.index]
+    if task.output_guards == NULL or source.index == CONTROL_SLOT:
+        return task.guard
+    return task.output_guards[source.index]
 
 
 cdef bint require_inputs(Lowering* self, const Operation* operation, Guard** guard) noexcept nogil:
@@ -88,65 +91,69 @@ cdef bint takes_reference(const Operation* operation, int index) noexcept nogil:
     return <int>operation_arg_dtype(operation, operation.type.signature.inputs, index) > REF_TYPE_OFFSET
 
 
-cdef bint set_outputs(Lowering* self, Unit* unit, Value* first, Value* second) noexcept nogil:
-    unit.outputs = NULL if first == NULL else <Value**>ir_new(self.ir, 2, sizeof(Value*))
-    if unit.outputs != NULL:
-        unit.outputs[0], unit.outputs[1] = first, second
-    return unit.outputs != NULL
+cdef TF_DataType exit_dtype(const Operation* exit) noexcept nogil:
+    return TF_RESOURCE if takes_reference(exit, 0) else exit.outputs[0].dtype
 
 
-cdef bint lower_switch(Lowering* self, Unit* unit) noexcept nogil:
-    cdef Value* data = value_of(self, &unit.operation.inputs[0].source)
-    cdef Value* predicate = elements_of(self, &unit.operation.inputs[1].source)
+cdef bint set_outputs(Lowering* self, Task* task, Value* first, Value* second) noexcept nogil:
+    task.outputs = NULL if first == NULL else <Value**>ir_new(self.ir, 2, sizeof(Value*))
+    if task.outputs != NULL:
+        task.outputs[0], task.outputs[1] = first, second
+    return task.outputs != NULL
+
+
+cdef bint lower_switch(Lowering* self, Task* task) noexcept nogil:
+    cdef Value* data = value_of(self, &task.operation.inputs[0].source)
+    cdef Value* predicate = elements_of(self, &task.operation.inputs[1].source)
     cdef int sense
-    unit.output_guards = <Guard**>ir_new(self.ir, 2, sizeof(Guard*))
-    if predicate == NULL or unit.output_guards == NULL:
+    task.output_guards = <Guard**>ir_new(self.ir, 2, sizeof(Guard*))
+    if predicate == NULL or task.output_guards == NULL:
         return False
     for sense in range(2):
-        unit.output_guards[sense] = unit.guard
-        if not guard_restrict(&self.guards, unit.operation.name, &unit.output_guards[sense], predicate, sense):
+        task.output_guards[sense] = task.guard
+        if not guard_restrict(&self.guards, task.operation.name, &task.output_guards[sense], predicate, sense):
             return False
-    return set_outputs(self, unit, data, data)
+    return set_outputs(self, task, data, data)
 
 
-cdef bint lower_loop_variable(Lowering* self, Unit* unit, int back) noexcept nogil:
-    cdef const Operation* merge = unit.operation
-    cdef const Unit* enter = unit_of(&self.schedule, merge.inputs[1 - back].source.oper) if back < 2 else NULL
+cdef bint lower_loop_variable(Lowering* self, Task* task, int back) noexcept nogil:
+    cdef const Operation* merge = task.operation
+    cdef const Task* enter = task_of(&self.schedule, merge.inputs[1 - back].source.oper) if back < 2 else NULL
     if (self.frame == NULL or merge.input_count != 2 or enter == NULL
             or dataflow_role(&enter.operation.type) != DATAFLOW_ENTER):
         return refuse(self, merge, "a Merge that follows a NextIteration must have one Enter as its other input")
-    return set_outputs(self, unit, value_of(self, &merge.inputs[1 - back].source), NULL)
+    return set_outputs(self, task, value_of(self, &merge.inputs[1 - back].source), NULL)
 
 
-cdef bint lower_merge(Lowering* self, Unit* unit) noexcept nogil:
-    cdef const Operation* merge = unit.operation
+cdef bint lower_merge(Lowering* self, Task* task) noexcept nogil:
+    cdef const Operation* merge = task.operation
     cdef int i, count = merge.input_count
     cdef Value** inputs = <Value**>ir_new(self.ir, 2 * count, sizeof(Value*))
     cdef const TF_Output* source
     cdef Node* node
     for i in range(count):
         if is_back_edge(merge.inputs[i].source):
-            return lower_loop_variable(self, unit, i if count == 2 else 2)
+            return lower_loop_variable(self, task, i if count == 2 else 2)
     if inputs == NULL:
         return False
-    unit.guard = guard_of(self, &merge.inputs[0].source)
+    task.guard = guard_of(self, &merge.inputs[0].source)
     for i in range(count):
         source = &merge.inputs[i].source
-        guard_enter(self.ir, guard_of(self, source))
-        inputs[i] = guard_value(self.ir, guard_of(self, source))
+        guard_enter(&self.guards, guard_of(self, source))
+        inputs[i] = guard_value(&self.guards, guard_of(self, source))
         inputs[count + i] = value_of(self, source) if takes_reference(merge, i) else elements_of(self, source)
         if (inputs[i] == NULL or inputs[count + i] == NULL
-                or not guard_unite(&self.guards, merge.name, &unit.guard, guard_of(self, source))):
+                or not guard_unite(&self.guards, merge.name, &task.guard, guard_of(self, source))):
             return False
         if inputs[count + i].tensor.dtype != inputs[count].tensor.dtype:
             return refuse(self, merge, "a reference cannot be fed")
-    guard_enter(self.ir, unit.guard)
+    guard_enter(&self.guards, task.guard)
     node = add_merge(self.ir, merge.name, inputs, count)
-    return node != NULL and set_outputs(self, unit, &node.outputs[0], &node.outputs[1])
+    return node != NULL and set_outputs(self, task, &node.outputs[0], &node.outputs[1])
 
 
-cdef bint lower_computation(Lowering* self, Unit* unit) noexcept nogil:
-    cdef const Operation* operation = unit.operation
+cdef bint lower_computation(Lowering* self, Task* task) noexcept nogil:
+    cdef const Operation* operation = task.operation
     cdef Values outputs, inputs = Values(items=<Value**>ir_new(self.ir, operation.input_count, sizeof(Value*)),
                                          count=operation.input_count)
     cdef const TF_Output* source
@@ -162,38 +169,38 @@ cdef bint lower_computation(Lowering* self, Unit* unit) noexcept nogil:
         if inputs.items[i] == NULL:
             return False
     if has_resource_form:
-        succeeded = lower_as_resource_form(self.ir, operation, &resource_form, inputs, unit.is_awaited, &outputs)
+        succeeded = lower_as_resource_form(self.ir, operation, &resource_form, inputs, task.is_awaited, &outputs)
     else:
         succeeded = lower_node(self.ir, operation.name, &operation.type, operation.attrs, inputs,
-                               unit.is_awaited or op_type_has_effects(&operation.type), 0, &outputs)
+                               task.is_awaited or op_type_has_effects(&operation.type), self.depth, &outputs)
     if succeeded:
-        unit.outputs = outputs.items
+        task.outputs = outputs.items
     return succeeded
 
 
-cdef bint lower_operation(Lowering* self, Unit* unit) noexcept nogil:
-    cdef const Operation* operation = unit.operation
+cdef bint lower_operation(Lowering* self, Task* task) noexcept nogil:
+    cdef const Operation* operation = task.operation
     cdef DataflowRole role = dataflow_role(&operation.type)
     cdef Value* input
     if not check_placement(self.ir, operation):
         return blame_node(self.ir.status, operation.name, operation.type.signature.name)
     if role == DATAFLOW_MERGE:
-        return lower_merge(self, unit)
+        return lower_merge(self, task)
     if role in (DATAFLOW_ENTER, DATAFLOW_TRIGGER):
         return True
-    if not require_inputs(self, operation, &unit.guard):
+    if not require_inputs(self, operation, &task.guard):
         return False
-    guard_enter(self.ir, unit.guard)
+    guard_enter(&self.guards, task.guard)
     if role == DATAFLOW_SWITCH:
-        return lower_switch(self, unit)
+        return lower_switch(self, task)
     if role != DATAFLOW_NONE or op_type_is(&operation.type, "Identity"):
         input = value_of(self, &operation.inputs[0].source)
         if input == NULL or role != DATAFLOW_NONE or is_reference(input, operation.inputs[0].source):
-            return set_outputs(self, unit, input, NULL)
-    return lower_computation(self, unit)
+            return set_outputs(self, task, input, NULL)
+    return lower_computation(self, task)
 
 
-cdef bint lower_loop(Lowering* self, Unit* whole) noexcept nogil:
+cdef bint lower_loop(Lowering* self, Task* whole) noexcept nogil:
     cdef const DataflowLoop* loop = whole.loop
     cdef Value** inputs = <Value**>ir_new(self.ir, loop.enters.count, sizeof(Value*))
     cdef const Operation* operation
@@ -204,7 +211,7 @@ cdef bint lower_loop(Lowering* self, Unit* whole) noexcept nogil:
     for i in range(loop.enters.count):
         if inputs == NULL or not require_inputs(self, operation_at(&loop.enters, i), &guard):
             return False
-    guard_enter(self.ir, guard)
+    guard_enter(&self.guards, guard)
     for i in range(loop.enters.count):
         operation = operation_at(&loop.enters, i)
         source = &operation.inputs[0].source
@@ -219,22 +226,22 @@ cdef bint lower_loop(Lowering* self, Unit* whole) noexcept nogil:
     node.state, node.is_required = whole.loop, True
     for i in range(loop.exits.count):
         operation = operation_at(&loop.exits, i)
-        node.output_tensors[i].dtype = TF_RESOURCE if takes_reference(operation, 0) else operation.outputs[0].dtype
-        unit_of(&self.schedule, operation).guard = guard
-        if not set_outputs(self, unit_of(&self.schedule, operation), &node.outputs[i], NULL):
+        node.output_tensors[i].dtype = exit_dtype(operation)
+        task_of(&self.schedule, operation).guard = guard
+        if not set_outputs(self, task_of(&self.schedule, operation), &node.outputs[i], NULL):
             return False
     return True
 
 
 cdef void mark_awaited(Lowering* self, const Operation* operation) noexcept nogil:
-    cdef Unit* unit = unit_of(&self.schedule, operation)
-    if unit != NULL:
-        unit.is_awaited = True
+    cdef Task* task = task_of(&self.schedule, operation)
+    if task != NULL:
+        task.is_awaited = True
 
 
-cdef bint lower_units(Lowering* self, const Vector* operations) noexcept nogil:
+cdef bint lower_tasks(Lowering* self, const Vector* operations) noexcept nogil:
     cdef const Operation* operation
-    cdef Unit* unit
+    cdef Task* task
     cdef size_t position
     cdef int i
     for position in range(operations.count):
@@ -242,34 +249,35 @@ cdef bint lower_units(Lowering* self, const Vector* operations) noexcept nogil:
         for i in range(operation.control_count):
             mark_awaited(self, operation.inputs[operation.input_count + i].source.oper)
     for position in range(self.schedule.order.count):
-        unit = <Unit*>vector_pointer(&self.schedule.order, position)
-        if not (lower_operation(self, unit) if unit.loop == NULL else lower_loop(self, unit)):
+        task = <Task*>vector_pointer(&self.schedule.order, position)
+        if not (lower_operation(self, task) if task.loop == NULL else lower_loop(self, task)):
             return False
     return True
 
 
 cdef bint add_result(Lowering* self, const TF_Output* source, bint keeps_reference) noexcept nogil:
-    guard_enter(self.ir, guard_of(self, source))
-    self.ir.results[self.ir.result_count] = value_of(self, source) if keeps_reference else elements_of(self, source)
-    self.ir.result_count += 1
-    return self.ir.results[self.ir.result_count - 1] != NULL
+    guard_enter(&self.guards, guard_of(self, source))
+    self.results.items[self.results.count] = value_of(self, source) if keeps_reference else elements_of(self, source)
+    self.results.count += 1
+    return self.results.items[self.results.count - 1] != NULL
 
 
 cdef bint lower_selection(Lowering* self) noexcept nogil:
     cdef Ir* ir = self.ir
     cdef const TF_Output* fetch
     cdef int i
-    ir.results = <Value**>ir_new(ir, self.request.fetch_count, sizeof(Value*))
-    if not (ir.results != NULL and request_select(self.request, &self.selection, ir.status)
+    self.results.items = <Value**>ir_new(ir, self.request.fetch_count, sizeof(Value*))
+    if not (self.results.items != NULL and request_select(self.request, &self.selection, ir.status)
             and schedule_make(ir, &self.selection.operations, NULL, &self.selection, &self.schedule)):
         return False
     for i in range(self.request.target_count):
         mark_awaited(self, self.request.targets[i])
-    if not lower_units(self, &self.selection.operations):
+    if not lower_tasks(self, &self.selection.operations):
         return False
     for i in range(self.request.fetch_count):
         fetch = &self.request.fetches[i]
-        if selection_feed(&self.selection, fetch) != NULL:
+        guard_enter(&self.guards, NULL)
+        if self.depth == 0 and selection_feed(&self.selection, fetch) != NULL:
             return status_fail(ir.status, TF_INVALID_ARGUMENT, "'%s:%d' is both fed and fetched", fetch.oper.name,
                                fetch.index)
         if not (require_live(ir, fetch.oper.name, guard_of(self, fetch)) and add_result(self, fetch, False)):
@@ -283,47 +291,49 @@ cdef bint add_iteration_result(Lowering* self, const Operation* operation, TF_Da
     if not (add_result(self, &output, dtype == TF_RESOURCE)
             and guard_intersect(&self.guards, operation.name, guard, guard_of(self, &output))):
         return False
-    return self.ir.results[self.ir.result_count - 1].tensor.dtype == dtype or refuse(
+    return self.results.items[self.results.count - 1].tensor.dtype == dtype or refuse(
         self, operation, "it mixes a reference with a value")
 
 
-cdef bint lower_frame(Lowering* self, Value** arguments) noexcept nogil:
+cdef bint lower_frame(Lowering* self) noexcept nogil:
     cdef const DataflowLoop* loop = self.frame
-    cdef Ir* ir = self.ir
+    cdef size_t i, first_next = FIRST_EXIT_RESULT + loop.exits.count
+    cdef Value** results = <Value**>ir_new(self.ir, first_next + loop.enters.count, sizeof(Value*))
     cdef const Operation* exit
     cdef Guard* goes_on = NULL
     cdef Guard* exits = NULL
-    cdef size_t i
-    ir.results = <Value**>ir_new(ir, FIRST_EXIT_RESULT + loop.exits.count + loop.enters.count, sizeof(Value*))
-    if ir.results == NULL or not schedule_make(ir, &loop.operations, loop, NULL, &self.schedule):
+    if results == NULL or not schedule_make(self.ir, &loop.operations, loop, NULL, &self.schedule):
         return False
     for i in range(loop.enters.count):
-        unit_of(&self.schedule, operation_at(&loop.enters, i)).outputs = &arguments[i]
-    if not lower_units(self, &loop.operations):
+        task_of(&self.schedule, operation_at(&loop.enters, i)).outputs = &self.arguments[i]
+    if not lower_tasks(self, &loop.operations):
         return False
-    ir.result_count = FIRST_EXIT_RESULT
+    self.results = Values(items=results, count=FIRST_EXIT_RESULT)
     for i in range(loop.exits.count):
         exit = operation_at(&loop.exits, i)
-        if not add_iteration_result(self, exit, TF_RESOURCE if takes_reference(exit, 0) else exit.outputs[0].dtype,
-                                    &exits):
+        if not add_iteration_result(self, exit, exit_dtype(exit), &exits):
             return False
     for i in range(loop.enters.count):
-        if loop.nexts[i] != NULL and not add_iteration_result(self, loop.nexts[i], arguments[i].tensor.dtype, &goes_on):
+        if loop.nexts[i] != NULL and not add_iteration_result(self, loop.nexts[i], self.arguments[i].tensor.dtype,
+                                                              &goes_on):
             return False
-    ir.results[RESULT_EXITS] = guard_value(ir, exits)
-    cdef bint has_variables = ir.result_count > FIRST_EXIT_RESULT + <int>loop.exits.count
-    ir.results[RESULT_GOES_ON] = guard_value(ir, goes_on) if has_variables else ir_add_scalar(ir, TF_BOOL, False)
-    return ir.results[RESULT_EXITS] != NULL and ir.results[RESULT_GOES_ON] != NULL
+    results[RESULT_EXITS] = guard_value(&self.guards, exits)
+    results[RESULT_GOES_ON] = (guard_value(&self.guards, goes_on) if <size_t>self.results.count > first_next
+                               else ir_add_scalar(self.ir, TF_BOOL, False))
+    return results[RESULT_EXITS] != NULL and results[RESULT_GOES_ON] != NULL
 
 
-cdef bint lower_part(Ir* ir, const Request* request, const DataflowLoop* frame, Value** arguments) noexcept nogil:
+cdef bint lower_part(Ir* ir, const Request* request, const DataflowLoop* frame, Value** arguments, int depth,
+                     Value*** results, int* result_count) noexcept nogil:
     cdef Lowering self
     cdef bint succeeded
     memset(&self, 0, sizeof(self))
     self.ir = self.guards.ir = ir
-    self.request, self.frame = request, frame
-    succeeded = lower_selection(&self) if frame == NULL else lower_frame(&self, arguments)
-    ir.guard = NULL
+    self.guards.base = ir.guard
+    self.request, self.frame, self.arguments, self.depth = request, frame, arguments, depth
+    succeeded = lower_selection(&self) if frame == NULL else lower_frame(&self)
+    results[0], result_count[0] = self.results.items, self.results.count
+    ir.guard = self.guards.base
     selection_free(&self.selection)
     schedule_free(&self.schedule)
     hash_map_free(&self.guards.known)
@@ -331,8 +341,12 @@ cdef bint lower_part(Ir* ir, const Request* request, const DataflowLoop* frame, 
 
 
 cdef bint lower_request(Ir* ir, const Request* request) noexcept nogil:
-    return lower_part(ir, request, NULL, NULL)
+    return lower_part(ir, request, NULL, ir.arguments, 0, &ir.results, &ir.result_count)
+
+
+cdef bint lower_instance(Ir* ir, const Request* instance, Value** arguments, int depth, Values* results) noexcept nogil:
+    return lower_part(ir, instance, NULL, arguments, depth, &results.items, &results.count)
 
 
 cdef bint lower_iteration(Ir* ir, const DataflowLoop* loop, Value** arguments) noexcept nogil:
-    return lower_part(ir, NULL, loop, arguments)
+    return lower_part(ir, NULL, loop, arguments, 0, &ir.results, &ir.result_count)

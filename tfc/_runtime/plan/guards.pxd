@@ -1,5 +1,5 @@
 # TF1's dead tensors, settled while planning: whether a tensor is live becomes a bool that one step computes, and the
-# steps that it guards are skipped while it is false. A NULL Guard is always true.
+# steps that it guards are skipped while it is false. A NULL Guard stands for the base.
 
 from libc.stdint cimport int64_t, uint8_t
 
@@ -16,6 +16,7 @@ cdef struct Guard:
 
 cdef struct Guards:
     Ir* ir
+    Value* base  # The guard of all that is being lowered, or NULL.
     HashMap known
 
 # These three replace guard[0]. `name` is that of the node to blame.
@@ -25,16 +26,16 @@ cdef extern bint guard_intersect(Guards* self, const char* name, Guard** guard, 
 cdef extern bint guard_unite(Guards* self, const char* name, Guard** guard, Guard* other) noexcept nogil
 
 # NULL only on failure.
-cdef extern Value* guard_value(Ir* ir, const Guard* guard) noexcept nogil
+cdef extern Value* guard_value(Guards* self, const Guard* guard) noexcept nogil
 
 # Makes the nodes that are added from now on depend on the guard.
-cdef inline void guard_enter(Ir* ir, const Guard* guard) noexcept nogil:
-    ir.guard = NULL if guard == NULL else guard.value
+cdef inline void guard_enter(Guards* self, const Guard* guard) noexcept nogil:
+    self.ir.guard = self.base if guard == NULL else guard.value
 
 # A node that gives the first live value and its index. The inputs are `count` guard values, then as many values.
 cdef extern Node* add_merge(Ir* ir, const char* name, Value** inputs, int count) noexcept nogil
 
-# A node that fails the run unless the guard is true.
+# A node that fails the run if it is reached while the guard is false.
 cdef extern bint require_live(Ir* ir, const char* name, const Guard* guard) noexcept nogil
 
 cdef inline bint is_true(const Tensor* scalar) noexcept nogil:

@@ -10,7 +10,7 @@ from tfc._runtime.ops.context cimport (
     unknown_shapes,
 )
 from tfc._runtime.ops.dataflow_roles cimport shape_generalize
-from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OpContext
+from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, Kernel, OpContext
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_add_private_node, ir_add_scalar, ir_new, node_is, private_kernel
 
 
@@ -31,17 +31,19 @@ cdef bint guard_compute(OpContext* ctx) noexcept nogil:
     return True
 
 
-cdef Value* guard_value(Ir* ir, const Guard* guard) noexcept nogil:
-    return ir_add_scalar(ir, TF_BOOL, True) if guard == NULL else guard.value
+cdef Value* guard_value(Guards* self, const Guard* guard) noexcept nogil:
+    cdef Value* value = self.base if guard == NULL else guard.value
+    return ir_add_scalar(self.ir, TF_BOOL, True) if value == NULL else value
 
 
-cdef Value* add_guard_node(Ir* ir, const char* name, const Guard* first, Value* second, int variant) noexcept nogil:
+cdef Value* add_guard_node(Guards* self, const char* name, const Guard* first, Value* second,
+                           int variant) noexcept nogil:
+    cdef Kernel kernel = private_kernel(scalar_shapes, guard_compute, 0, variant)
     cdef Value* inputs[2]
     cdef Node* node = NULL
-    inputs[:] = [guard_value(ir, first), second]
+    inputs[:] = [guard_value(self, first), second]
     if inputs[0] != NULL:
-        node = ir_add_private_node(ir, name, "Switch", private_kernel(scalar_shapes, guard_compute, 0, variant), inputs,
-                                   2, 1)
+        node = ir_add_private_node(self.ir, name, "Switch", kernel, inputs, 2, 1)
     if node == NULL:
         return NULL
     node.guard = NULL
@@ -58,7 +60,7 @@ cdef bint guard_restrict(Guards* self, const char* name, Guard** guard, Value* p
     guard[0] = <Guard*>hash_map_get(&self.known, slice_make(&wanted, key_size))
     if guard[0] != NULL:
         return True
-    wanted.value = add_guard_node(self.ir, name, wanted.parent, predicate, sense)
+    wanted.value = add_guard_node(self, name, wanted.parent, predicate, sense)
     guard[0] = NULL if wanted.value == NULL else <Guard*>ir_new(self.ir, 1, sizeof(Guard))
     if guard[0] == NULL:
         return False
@@ -93,7 +95,7 @@ cdef bint guard_unite(Guards* self, const char* name, Guard** guard, Guard* othe
     if guard[0].parent == other.parent and guard[0].predicate == other.predicate:
         guard[0] = other.parent
         return True
-    union_value = add_guard_node(self.ir, name, guard[0], other.value, UNION)
+    union_value = add_guard_node(self, name, guard[0], other.value, UNION)
     guard[0] = NULL
     return union_value != NULL and guard_restrict(self, name, guard, union_value, True)
 
@@ -148,5 +150,5 @@ cdef bint require_live(Ir* ir, const char* name, const Guard* guard) noexcept no
     value = guard.value
     node = ir_add_private_node(ir, name, "Fetch", private_kernel(unknown_shapes, require_compute, 0, 0), &value, 1, 0)
     if node != NULL:
-        node.guard, node.is_required = NULL, True
+        node.is_required = True
     return node != NULL

@@ -17,9 +17,12 @@ from tfc._runtime.formats.graph_def cimport (
 from tfc._runtime.formats.op_def cimport ArgDefs, OpDef
 from tfc._runtime.graph.graph cimport Graph, graph_find_type
 from tfc._runtime.graph.ordering cimport nodes_index, nodes_order
+from tfc._runtime.graph.request cimport Request
 from tfc._runtime.ops.invoke cimport blame_node
 from tfc._runtime.ops.registry cimport OpType, op_type_has_effects, op_type_is_call
 from tfc._runtime.ops.signature cimport arg_length, args_check, args_find, signature_complete_attrs
+from tfc._runtime.plan.graph_lowering cimport lower_instance
+from tfc._runtime.plan.instances cimport has_dataflow, instance_obtain
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_add_node, ir_new
 
 
@@ -45,7 +48,7 @@ cdef struct Call:
     Vector gathered  # Of Value*.
 
 
-cdef bint find_type(Ir* ir, Slice name, OpType* type) noexcept nogil:
+cdef bint find_node_type(Ir* ir, Slice name, OpType* type) noexcept nogil:
     cdef Graph* graph = ir.run.engine.graph
     cdef bint found
     mutex_lock(&graph.lock)
@@ -56,7 +59,7 @@ cdef bint find_type(Ir* ir, Slice name, OpType* type) noexcept nogil:
 
 cdef bint callee_find(Ir* ir, const FunctionRef* reference, Callee* callee) noexcept nogil:
     cdef OpType type
-    if not find_type(ir, reference.name, &type):
+    if not find_node_type(ir, reference.name, &type):
         return False
     if type.function == NULL:
         return status_fail(ir.status, TF_NOT_FOUND, "'%s' is an op, not a function", type.signature.name)
@@ -83,6 +86,15 @@ cdef bint bind(Call* call, Slice name, Values values, const OpDef* signature, At
     return True
 
 
+cdef bint narrow_to_index(const InputName* name, bint found, int* start, int* length, Status* status) noexcept nogil:
+    if not found or (name.has_index and name.index >= length[0]):
+        return status_fail(status, TF_INVALID_ARGUMENT, "there is no tensor '%.*s:%.*s:%d'", slice_width(name.node),
+                           name.node.data, slice_width(name.output), name.output.data, name.index)
+    if name.has_index:
+        start[0], length[0] = start[0] + name.index, 1
+    return True
+
+
 cdef bint gather(Call* call, const InputName* name) noexcept nogil:
     """Appends the values that a name stands for: a whole list, unless it has an index."""
     cdef const Binding* binding = <const Binding*>hash_map_get(&call.bindings, name.node)
@@ -92,12 +104,8 @@ cdef bint gather(Call* call, const InputName* name) noexcept nogil:
         length = binding.values.count
     elif found:
         found = args_find(binding.signature.outputs, binding.attrs, name.output, &start, &length)
-    if not found or (name.has_index and name.index >= length):
-        return status_fail(call.ir.status, TF_INVALID_ARGUMENT, "there is no tensor '%.*s:%.*s:%d'",
-                           slice_width(name.node), name.node.data, slice_width(name.output), name.output.data,
-                           name.index)
-    if name.has_index:
-        start, length = start + name.index, 1
+    if not narrow_to_index(name, found, &start, &length, call.ir.status):
+        return False
     for i in range(start, start + length):
         if not vector_push_pointer(&call.gathered, binding.values.items[i]):
             return status_out_of_memory(call.ir.status)
@@ -140,7 +148,7 @@ cdef bint lower_body_node(Call* call, const NodeDef* node) noexcept nogil:
     cdef bint is_required
     if name == NULL:
         return False
-    if not (find_type(ir, node.op, &type)
+    if not (find_node_type(ir, node.op, &type)
             and attr_map_parse(node.proto, NODE_ATTR, False, &attrs, &ir.kept, ir.status)):
         return status_prefix(ir.status, "function '%s': node '%s'", call.callee.function.signature.name, name)
     fill_placeholders(attrs, call.callee.attrs)
@@ -184,11 +192,24 @@ cdef const NodeDef** open_body(Call* call, Values inputs) noexcept nogil:
     return nodes_order(call.body.nodes, &call.nodes_by_name, &call.scratch, status)
 
 
+cdef bint lower_body(Call* call, const NodeDef** order, Values inputs, Values* outputs) noexcept nogil:
+    cdef const Request* instance
+    cdef size_t i
+    if has_dataflow(&call.body):
+        instance = instance_obtain(call.ir, call.callee, &call.body)
+        if instance == NULL:
+            return blame_function(call)
+        return lower_instance(call.ir, instance, inputs.items, call.depth, outputs)
+    for i in range(call.body.nodes.count):
+        if not lower_body_node(call, order[i]):
+            return False
+    return (gather_all(call, call.body.results, call.callee.function.signature.outputs.count, outputs)
+            or blame_function(call))
+
+
 cdef bint lower_call(Ir* ir, const Callee* callee, Values inputs, int depth, Values* outputs) noexcept nogil:
-    cdef ArgDefs results = callee.function.signature.outputs
     cdef const NodeDef** order
     cdef Call call
-    cdef size_t i
     memset(&call, 0, sizeof(call))
     call.ir = ir
     call.callee = callee
@@ -197,11 +218,8 @@ cdef bint lower_call(Ir* ir, const Callee* callee, Values inputs, int depth, Val
         order = open_body(&call, inputs)
         if order == NULL:
             return blame_function(&call)
-        for i in range(call.body.nodes.count):
-            if not lower_body_node(&call, order[i]):
-                return False
-        return (gather_all(&call, call.body.results, results.count, outputs)
-                and values_check(ir, outputs[0], results, callee.attrs)) or blame_function(&call)
+        return lower_body(&call, order, inputs, outputs) and (
+            values_check(ir, outputs[0], callee.function.signature.outputs, callee.attrs) or blame_function(&call))
     finally:
         arena_free(&call.scratch)
         hash_map_free(&call.nodes_by_name)

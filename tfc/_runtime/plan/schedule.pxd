@@ -1,5 +1,5 @@
 # The order in which to lower one frame of a graph: its root, or the body of one of TF1's loops. Each loop directly
-# inside it is one unit. Apart from what edges demand, the order is that of the graph.
+# inside it is one task. Apart from what edges demand, the order is that of the graph.
 
 from tfc._runtime.core.base cimport HashMap, Vector, hash_map_get, vector_pointer
 from tfc._runtime.graph.graph cimport Operation, TF_Output
@@ -15,7 +15,7 @@ cdef struct DataflowLoop:
     Vector exits  # Its outputs.
     const Operation** nexts  # For each Enter, the NextIteration that replaces its value, or NULL.
 
-cdef struct Unit:
+cdef struct Task:
     const Operation* operation  # For a loop, its first Enter.
     DataflowLoop* loop  # In the IR's kept arena.
     # For lowering to fill in:
@@ -25,7 +25,7 @@ cdef struct Unit:
     Guard** output_guards  # NULL if they are the same.
     # Private:
     bint is_argument  # One of the frame's own Enter nodes.
-    Unit* group  # Leads to the unit of the loop that it lies in; NULL outside.
+    Task* group  # Leads to the task of the loop that it lies in; NULL outside.
     int depth  # Of its outputs, in loops below the frame.
     int visit
     size_t next_edge
@@ -33,16 +33,16 @@ cdef struct Unit:
 
 # A zeroed one is safe to free.
 cdef struct Schedule:
-    Vector order  # Of Unit*.
-    HashMap units  # By operation, for those inside loops too.
+    Vector order  # Of Task*.
+    HashMap tasks  # By operation, for those inside loops too.
 
 # `frame` is NULL for the root, and `selection`, which says what is fed, is NULL otherwise.
 cdef extern bint schedule_make(Ir* ir, const Vector* operations, const DataflowLoop* frame, const Selection* selection,
                                Schedule* schedule) noexcept nogil
 cdef extern void schedule_free(Schedule* schedule) noexcept nogil
 
-cdef inline Unit* unit_of(const Schedule* schedule, const Operation* operation) noexcept nogil:
-    return <Unit*>hash_map_get(&schedule.units, operation_key(operation))
+cdef inline Task* task_of(const Schedule* schedule, const Operation* operation) noexcept nogil:
+    return <Task*>hash_map_get(&schedule.tasks, operation_key(operation))
 
 cdef inline const Operation* operation_at(const Vector* operations, size_t index) noexcept nogil:
     return <const Operation*>vector_pointer(operations, index)

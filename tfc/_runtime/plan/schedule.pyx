@@ -18,13 +18,13 @@ cdef struct Scheduler:
     Ir* ir
     Schedule* schedule
     const Selection* selection
-    int round  # A unit's `visit` is 2 * round while its inputs are being visited, and one more afterwards.
+    int round  # A task's `visit` is 2 * round while its inputs are being visited, and one more afterwards.
     Vector stack
 
 
 cdef void schedule_free(Schedule* schedule) noexcept nogil:
     vector_free(&schedule.order)
-    hash_map_free(&schedule.units)
+    hash_map_free(&schedule.tasks)
 
 
 cdef bint refuse(Scheduler* self, const Operation* operation, const char* reason) noexcept nogil:
@@ -32,93 +32,93 @@ cdef bint refuse(Scheduler* self, const Operation* operation, const char* reason
     return blame_node(self.ir.status, operation.name, operation.type.signature.name)
 
 
-cdef Unit* leader(Unit* unit) noexcept nogil:
-    while unit.group != NULL and unit.group != unit:
-        unit.group = unit.group.group
-        unit = unit.group
-    return unit
+cdef Task* leader(Task* task) noexcept nogil:
+    while task.group != NULL and task.group != task:
+        task.group = task.group.group
+        task = task.group
+    return task
 
 
-cdef Unit* source_unit(Scheduler* self, const TF_Output* source) noexcept nogil:
+cdef Task* source_task(Scheduler* self, const TF_Output* source) noexcept nogil:
     """NULL for what comes from outside: a feed, or the input of one of the frame's own Enter nodes."""
     if self.selection != NULL and selection_feed(self.selection, source) != NULL:
         return NULL
-    return unit_of(self.schedule, source.oper)
+    return task_of(self.schedule, source.oper)
 
 
 cdef size_t edge_total(const Operation* operation) noexcept nogil:
     return operation.input_count + operation.control_count
 
 
-cdef const TF_Output* take_edge(Unit* unit) noexcept nogil:
-    cdef size_t index = unit.next_edge
-    if index == (edge_total(unit.operation) if unit.loop == NULL else unit.loop_edges.count):
+cdef const TF_Output* take_edge(Task* task) noexcept nogil:
+    cdef size_t index = task.next_edge
+    if index == (edge_total(task.operation) if task.loop == NULL else task.loop_edges.count):
         return NULL
-    unit.next_edge += 1
-    if unit.loop == NULL:
-        return &unit.operation.inputs[index].source
-    return <const TF_Output*>vector_pointer(&unit.loop_edges, index)
+    task.next_edge += 1
+    if task.loop == NULL:
+        return &task.operation.inputs[index].source
+    return <const TF_Output*>vector_pointer(&task.loop_edges, index)
 
 
-cdef bint begin_visit(Scheduler* self, Unit* unit) noexcept nogil:
-    if unit.visit == 2 * self.round:
-        return refuse(self, unit.operation, "it depends on itself, and not through a NextIteration")
-    if unit.visit > 2 * self.round:
+cdef bint begin_visit(Scheduler* self, Task* task) noexcept nogil:
+    if task.visit == 2 * self.round:
+        return refuse(self, task.operation, "it depends on itself, and not through a NextIteration")
+    if task.visit > 2 * self.round:
         return True
-    unit.visit, unit.next_edge = 2 * self.round, 0
-    return allocated(vector_push_pointer(&self.stack, unit), self.ir.status)
+    task.visit, task.next_edge = 2 * self.round, 0
+    return allocated(vector_push_pointer(&self.stack, task), self.ir.status)
 
 
-cdef bint append_after_inputs(Scheduler* self, Unit* unit) noexcept nogil:
+cdef bint append_after_inputs(Scheduler* self, Task* task) noexcept nogil:
     cdef const TF_Output* source
-    if not begin_visit(self, leader(unit)):
+    if not begin_visit(self, leader(task)):
         return False
     while self.stack.count > 0:
-        unit = <Unit*>vector_pointer(&self.stack, self.stack.count - 1)
-        source = take_edge(unit)
+        task = <Task*>vector_pointer(&self.stack, self.stack.count - 1)
+        source = take_edge(task)
         if source == NULL:
-            unit.visit += 1
+            task.visit += 1
             self.stack.count -= 1
-            vector_push_pointer(&self.schedule.order, unit)
-        elif not is_back_edge(source[0]) and source_unit(self, source) != NULL:
-            if not begin_visit(self, leader(source_unit(self, source))):
+            vector_push_pointer(&self.schedule.order, task)
+        elif not is_back_edge(source[0]) and source_task(self, source) != NULL:
+            if not begin_visit(self, leader(source_task(self, source))):
                 return False
     return True
 
 
-cdef bint sort(Scheduler* self, Unit* units, size_t count) noexcept nogil:
+cdef bint sort(Scheduler* self, Task* tasks, size_t count) noexcept nogil:
     cdef size_t i
     self.round += 1
     self.schedule.order.count = 0
     for i in range(count):
-        if not append_after_inputs(self, &units[i]):
+        if not append_after_inputs(self, &tasks[i]):
             return False
     return True
 
 
-cdef bint place(Scheduler* self, Unit* unit, bint is_root) noexcept nogil:
+cdef bint place(Scheduler* self, Task* task, bint is_root) noexcept nogil:
     """Loops are told apart by their edges, so it does not matter if two have the same frame name."""
-    cdef const Operation* operation = unit.operation
+    cdef const Operation* operation = task.operation
     cdef DataflowRole role = dataflow_role(&operation.type)
     cdef int depth = UNKNOWN
-    cdef Unit* source
+    cdef Task* source
     cdef size_t i
     for i in range(edge_total(operation)):
         if is_back_edge(operation.inputs[i].source):
             continue
-        source = source_unit(self, &operation.inputs[i].source)
+        source = source_task(self, &operation.inputs[i].source)
         if depth not in (UNKNOWN, 0 if source == NULL else source.depth):
             return refuse(self, operation, "its inputs come from different frames")
         depth = 0 if source == NULL else source.depth
-        if depth > 0 and unit.group == NULL:
-            unit.group = leader(source)
+        if depth > 0 and task.group == NULL:
+            task.group = leader(source)
         elif depth > 0:
-            leader(source).group = leader(unit)
+            leader(source).group = leader(task)
     if depth <= 0 and is_root and role in (DATAFLOW_EXIT, DATAFLOW_NEXT_ITERATION):
         return refuse(self, operation, "it is not inside a loop")
     if depth <= 0 and role == DATAFLOW_ENTER:
-        unit.group = unit
-    unit.depth = max(depth, 0) + (role == DATAFLOW_ENTER) - (role == DATAFLOW_EXIT and depth > 0)
+        task.group = task
+    task.depth = max(depth, 0) + (role == DATAFLOW_ENTER) - (role == DATAFLOW_EXIT and depth > 0)
     return True
 
 
@@ -136,40 +136,40 @@ cdef bint push(Arena* arena, Vector* vector, const void* pointer) noexcept nogil
     return vector_push_pointer(vector, pointer)
 
 
-cdef bint join_loop(Scheduler* self, Unit* unit) noexcept nogil:
-    cdef DataflowRole role = dataflow_role(&unit.operation.type)
+cdef bint join_loop(Scheduler* self, Task* task) noexcept nogil:
+    cdef DataflowRole role = dataflow_role(&task.operation.type)
     cdef Arena* kept = &self.ir.kept
-    cdef Unit* whole = leader(unit)
+    cdef Task* whole = leader(task)
     cdef size_t i
     if whole.loop == NULL:
         whole.loop = <DataflowLoop*>arena_alloc(kept, 1, sizeof(DataflowLoop))
-    if whole.loop == NULL or not push(kept, &whole.loop.operations, unit.operation):
+    if whole.loop == NULL or not push(kept, &whole.loop.operations, task.operation):
         return False
-    if role == DATAFLOW_ENTER and unit.depth == 1:
-        for i in range(edge_total(unit.operation)):
-            if not push(&self.ir.scratch, &whole.loop_edges, &unit.operation.inputs[i].source):
+    if role == DATAFLOW_ENTER and task.depth == 1:
+        for i in range(edge_total(task.operation)):
+            if not push(&self.ir.scratch, &whole.loop_edges, &task.operation.inputs[i].source):
                 return False
-        return push(kept, &whole.loop.enters, unit.operation)
-    return unit.depth > 0 or push(kept, &whole.loop.exits, unit.operation)
+        return push(kept, &whole.loop.enters, task.operation)
+    return task.depth > 0 or push(kept, &whole.loop.exits, task.operation)
 
 
-cdef bint find_nexts(Scheduler* self, Unit* whole) noexcept nogil:
+cdef bint find_nexts(Scheduler* self, Task* whole) noexcept nogil:
     cdef DataflowLoop* loop = whole.loop
     cdef const Operation* merge
-    cdef const Unit* enter
+    cdef const Task* enter
     cdef size_t i
     cdef int back
     loop.nexts = <const Operation**>arena_new(&self.ir.kept, loop.enters.count, sizeof(void*), self.ir.status)
     if loop.nexts == NULL:
         return False
     for i in range(loop.enters.count):
-        unit_of(self.schedule, operation_at(&loop.enters, i)).next_edge = i
+        task_of(self.schedule, operation_at(&loop.enters, i)).next_edge = i
     for i in range(loop.operations.count):
         merge = operation_at(&loop.operations, i)
         if dataflow_role(&merge.type) != DATAFLOW_MERGE or merge.input_count != 2:
             continue
         back = is_back_edge(merge.inputs[1].source)
-        enter = unit_of(self.schedule, merge.inputs[1 - back].source.oper)
+        enter = task_of(self.schedule, merge.inputs[1 - back].source.oper)
         if (is_back_edge(merge.inputs[back].source) and enter != NULL and enter.depth == 1
                 and dataflow_role(&enter.operation.type) == DATAFLOW_ENTER):
             if loop.nexts[enter.next_edge] != NULL:
@@ -180,20 +180,20 @@ cdef bint find_nexts(Scheduler* self, Unit* whole) noexcept nogil:
 
 cdef bint gather_loops(Scheduler* self, bint is_root, bint* has_loops) noexcept nogil:
     cdef const Vector* order = &self.schedule.order
-    cdef Unit* unit
+    cdef Task* task
     cdef size_t i
     for i in range(order.count):
-        unit = <Unit*>vector_pointer(order, i)
-        if not unit.is_argument and not place(self, unit, is_root):
+        task = <Task*>vector_pointer(order, i)
+        if not task.is_argument and not place(self, task, is_root):
             return False
     for i in range(order.count):
-        unit = <Unit*>vector_pointer(order, i)
-        if unit.group != NULL and not allocated(join_loop(self, unit), self.ir.status):
+        task = <Task*>vector_pointer(order, i)
+        if task.group != NULL and not allocated(join_loop(self, task), self.ir.status):
             return False
     for i in range(order.count):
-        unit = <Unit*>vector_pointer(order, i)
-        has_loops[0] |= unit.loop != NULL
-        if unit.loop != NULL and not find_nexts(self, unit):
+        task = <Task*>vector_pointer(order, i)
+        has_loops[0] |= task.loop != NULL
+        if task.loop != NULL and not find_nexts(self, task):
             return False
     return True
 
@@ -202,17 +202,17 @@ cdef bint schedule_make(Ir* ir, const Vector* operations, const DataflowLoop* fr
                         Schedule* schedule) noexcept nogil:
     cdef Scheduler self = Scheduler(ir=ir, schedule=schedule, selection=selection, round=0, stack=vector_empty())
     cdef size_t i, count = operations.count
-    cdef Unit* units = <Unit*>ir_new(ir, count, sizeof(Unit))
+    cdef Task* tasks = <Task*>ir_new(ir, count, sizeof(Task))
     cdef bint succeeded, has_loops = False
-    if not allocated(units != NULL and hash_map_reserve(&schedule.units, count)
+    if not allocated(tasks != NULL and hash_map_reserve(&schedule.tasks, count)
                      and vector_reserve(&schedule.order, count, sizeof(void*)), ir.status):
         return False
     for i in range(count):
-        units[i].operation = operation_at(operations, i)
-        hash_map_put(&schedule.units, operation_key(units[i].operation), &units[i])
+        tasks[i].operation = operation_at(operations, i)
+        hash_map_put(&schedule.tasks, operation_key(tasks[i].operation), &tasks[i])
     for i in range(0 if frame == NULL else frame.enters.count):
-        unit_of(schedule, operation_at(&frame.enters, i)).is_argument = True
-    succeeded = (sort(&self, units, count) and gather_loops(&self, frame == NULL, &has_loops)
-                 and (not has_loops or sort(&self, units, count)))
+        task_of(schedule, operation_at(&frame.enters, i)).is_argument = True
+    succeeded = (sort(&self, tasks, count) and gather_loops(&self, frame == NULL, &has_loops)
+                 and (not has_loops or sort(&self, tasks, count)))
     vector_free(&self.stack)
     return succeeded
