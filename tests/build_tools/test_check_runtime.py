@@ -60,6 +60,43 @@ def test_sound_code_passes(traps_in, name, source):
     assert traps_in(name, source) == []
 
 
+STRUCTS = """
+cdef struct Thing:
+    int count
+    const int64_t* dims
+cdef struct Holder:
+    int64_t sizes[4]
+    int64_t grid[2][2]
+    int64_t* dims
+cdef int64_t shared[4]
+cdef void build(Shape* shape, Holder holder, OpContext* ctx, void* any) noexcept nogil:
+    cdef int64_t local[4]
+    cdef int64_t[4] spelled_otherwise
+    use({})
+"""
+
+
+@pytest.mark.parametrize("literal", ["Thing(count=1, dims={})", "Thing(1, {})"])
+@pytest.mark.parametrize(
+    "array",
+    [
+        *("local", "spelled_otherwise", "shared", "shape.dims", "holder.sizes", "holder.grid[1]"),
+        *("ctx.inputs[0].shape.dims", "input_shape(ctx, 0).dims", "(<const Shape*>any).dims", "(shape + 1).dims"),
+    ],
+)
+def test_array_for_a_pointer_in_a_struct_literal(traps_in, literal, array):
+    (trap,) = traps_in("module.pyx", STRUCTS.format(literal.format(array)))
+    assert "module.pyx:13: Cython would copy this array through the unset pointer `dims`" in trap
+
+
+@pytest.mark.parametrize(
+    "literal",
+    ["Thing(1, &local[0])", "Thing(1, holder.dims)", "Thing(local[0], shape.dims + 1)", "Holder(sizes=local)"],
+)
+def test_sound_struct_literal_passes(traps_in, literal):
+    assert traps_in("module.pyx", STRUCTS.format(literal)) == []
+
+
 def test_command_fails_and_names_the_line(tmp_path):
     (tmp_path / "module.pyx").write_text("cdef int fine\ncdef int limit = 5\n")
     done = attempt(sys.executable, "-m", "tools.check_runtime", tmp_path / "module.pyx", cwd=ROOT)
