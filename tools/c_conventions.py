@@ -7,18 +7,19 @@ import re
 from tools.c_interface import Interface, Named, PointerTo, Prototype, Type
 
 TEXT = PointerTo(Named("char"), const=True)
-_COUNT = re.compile(r"n(um_\w+|inputs|outputs|targets|x|y)|max_\w+|(\w+_)?(len|length|size)")
+_COUNT = re.compile(r"n(um_\w+|inputs|(control_)?outputs|targets|containers|x|y)|max_\w+|(\w+_)?(len|length|size)")
 _BYTE_COUNT = re.compile(r"(\w+_)?(len|length|size)")
 _REQUIRED_TEXT = re.compile(r"(attr|arg|op|oper|op_or_function|function)_name|op_type|export_dir|key")
 
 # Where the names mislead.
 _RETURN_UNTERMINATED_BYTES = {"TF_StringGetDataPointer"}
-_ALSO_FREE = {"TF_FinishOperation", "TF_DeletePRunHandle"}
+_RETURN_TEXT_TO_FREE = {"TF_GraphDebugString"}
+_ALSO_FREE = {"TF_FinishOperation", "TF_FinishOperationLocked", "TF_DeletePRunHandle"}
 _KEEP_THEIR_BYTES = {"TF_StringAssignView"}
 
 
 def returns_text(name: str, function: Prototype) -> bool:
-    return function.result == TEXT and name not in _RETURN_UNTERMINATED_BYTES
+    return function.result == TEXT and name not in _RETURN_UNTERMINATED_BYTES | _RETURN_TEXT_TO_FREE
 
 
 def _points_to_struct(kind: Type, interface: Interface) -> bool:

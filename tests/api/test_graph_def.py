@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from google.protobuf import text_format
+from google.protobuf.unknown_fields import UnknownFieldSet
 from tensorflow.core.framework.op_def_pb2 import OpDef, OpList
 from tensorflow.core.framework.versions_pb2 import VersionDef
 
@@ -13,6 +14,7 @@ from support.compare import Traced, fails_with
 from support.damage import flipped, truncated
 
 FLOAT = "attr { key: 'T' value { type: DT_FLOAT } }"
+ABSENT_COLOCATION = " attr { key: '_class' value { list { s: 'loc:@nowhere' } } }"
 X = "node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } } }"
 
 
@@ -76,6 +78,30 @@ def test_functions_survive_export(lib, reference):
     assert traced.run(Session(Graph(reference, exported)), np.float32(3)) == [9]
 
 
+def test_unknown_fields_survive_export(lib, reference):
+    graph_def = parse(X, identity("y", "x"), "library {} versions { producer: 30 bad_consumers: 3 }")
+    parts = [graph_def, graph_def.node[1], graph_def.library, graph_def.versions]
+    for value, part in enumerate(parts):
+        part.MergeFromString(bytes([0xA0, 0x06, value]))  # Field 100.
+    exported = Graph(lib, graph_def).graph_def()
+    parts = [exported, exported.node[1], exported.library, exported.versions]
+    kept = [[(field.field_number, field.data) for field in UnknownFieldSet(part)] for part in parts]
+    assert kept == [[(100, value)] for value in range(4)]
+    assert exported.versions.bad_consumers == [3]
+    assert Session(Graph(reference, exported)).run("y", {"x": np.float32(2)}) == 2
+
+
+def test_colocations_need_not_be_validated(either_lib):
+    graph_def = parse(X, identity("y", "x", extra=FLOAT + ABSENT_COLOCATION))
+    assert "y" in import_with(Graph(either_lib), ("SetValidateColocationConstraints", 0), graph_def=graph_def)
+
+
+def test_graph_def_as_a_cpp_object_is_refused(lib):
+    graph = Graph(lib)
+    with lib.buffer(b"") as data, fails_with(Code.UNIMPLEMENTED, "serialize"):
+        lib.TF_GraphImportGraphDefWithResultsNoSerialization(graph.pointer, data, None)
+
+
 def test_new_graph_has_tensorflows_versions(lib, reference):
     graphs = Graph(lib), Graph(reference)
     ours, theirs = (graph.lib.proto(VersionDef, "TF_GraphVersions", graph.pointer) for graph in graphs)
@@ -119,6 +145,9 @@ BAD_GRAPHS = {
     "duplicate name": parse(X, X),
     "name in the graph": parse(X, identity("mine", "x")),
     "invalid name": parse(X, identity("a b", "x")),
+    "absent colocation": parse(X, identity("a", "x", extra=FLOAT + ABSENT_COLOCATION)),
+    "negative version": parse(X, "versions { producer: -1 }"),
+    "this version ruled out": parse(X, f"versions {{ bad_consumers: {tf.version.GRAPH_DEF_VERSION} }}"),
     "later version": parse(X, "versions { producer: 99999 min_consumer: 99999 }"),
 }
 

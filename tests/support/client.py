@@ -42,7 +42,21 @@ class AttrMetadata(ctypes.Structure):
     ]
 
 
+class WhileParams(ctypes.Structure):
+    _fields_ = [
+        ("ninputs", ctypes.c_int),
+        ("cond_graph", ctypes.c_void_p),
+        ("cond_inputs", ctypes.POINTER(Output)),
+        ("cond_output", Output),
+        ("body_graph", ctypes.c_void_p),
+        ("body_inputs", ctypes.POINTER(Output)),
+        ("body_outputs", ctypes.POINTER(Output)),
+        ("name", ctypes.c_char_p),
+    ]
+
+
 C_TYPES = {
+    "TF_WhileParams": WhileParams,
     "void": None,
     "bool": ctypes.c_bool,
     "unsigned char": ctypes.c_ubyte,

@@ -10,6 +10,7 @@
 #ifndef TENSORFLOW_C_C_API_H_
 #define TENSORFLOW_C_C_API_H_
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -36,6 +37,12 @@ TF_CAPI_EXPORT extern void TF_RegisterLogListener(void (*listener)(const char *m
 /* A serialized OpList with the signature of every op, whether or not it has a kernel. Free it with TF_DeleteBuffer. */
 TF_CAPI_EXPORT extern TF_Buffer *TF_GetAllOpList(void);
 
+/* A serialized KernelList of the ops that can run, with the dtypes they take. Free it with TF_DeleteBuffer. */
+TF_CAPI_EXPORT extern TF_Buffer *TF_GetAllRegisteredKernels(TF_Status *status);
+
+/* The same for one op. The list is empty if the op has no kernel or does not exist. */
+TF_CAPI_EXPORT extern TF_Buffer *TF_GetRegisteredKernelsForOp(const char *name, TF_Status *status);
+
 /* Replaces the dtype, shape and data of the existing tensor `to` with those of a serialized TensorProto.
  * TF_INVALID_ARGUMENT if that is malformed. */
 TF_CAPI_EXPORT extern void TF_TensorFromProto(const TF_Buffer *from, TF_Tensor *to, TF_Status *status);
@@ -45,6 +52,24 @@ typedef struct TF_StringView {
   const char *data;
   size_t len;
 } TF_StringView;
+
+/* ---- Names and documentation of ops, for generators of bindings ---- */
+
+typedef struct TF_ApiDefMap TF_ApiDefMap;
+
+/* Starts with an ApiDef for each op of a serialized OpList. */
+TF_CAPI_EXPORT extern TF_ApiDefMap *TF_NewApiDefMap(TF_Buffer *op_list_buffer, TF_Status *status);
+TF_CAPI_EXPORT extern void TF_DeleteApiDefMap(TF_ApiDefMap *apimap);
+
+/* Overrides entries with an ApiDefs in text format, or changes nothing. Ops that the map lacks are skipped.
+ * TF_INVALID_ARGUMENT for malformed text; TF_FAILED_PRECONDITION for an argument or attribute that the op lacks, and
+ * once TF_ApiDefMapGet has been called. */
+TF_CAPI_EXPORT extern void TF_ApiDefMapPut(TF_ApiDefMap *api_def_map, const char *text, size_t text_len,
+                                           TF_Status *status);
+
+/* A serialized ApiDef, to be freed with TF_DeleteBuffer. NULL, with TF_OK, if the map lacks the op. */
+TF_CAPI_EXPORT extern TF_Buffer *TF_ApiDefMapGet(TF_ApiDefMap *api_def_map, const char *name, size_t name_len,
+                                                 TF_Status *status);
 
 /* ---- Graphs ---- */
 
@@ -109,6 +134,18 @@ TF_CAPI_EXPORT extern void TF_GraphSetTensorShape(TF_Graph *graph, TF_Output out
 TF_CAPI_EXPORT extern unsigned char TF_TryEvaluateConstant(TF_Graph *graph, TF_Output output, TF_Tensor **result,
                                                            TF_Status *status);
 
+/* Describes what a resource or variant refers to, with a serialized HandleData. Reads of a variable that are added
+ * later take their shape from it. */
+TF_CAPI_EXPORT extern void TF_SetHandleShapeAndType(TF_Graph *graph, TF_Output output, const void *proto,
+                                                    size_t proto_len, TF_Status *status);
+
+/* The HandleData that was set or that a VarHandleOp implies, to be freed with TF_DeleteBuffer. NULL if there is none.
+ */
+TF_CAPI_EXPORT extern TF_Buffer *TF_GetHandleShapeAndType(TF_Graph *graph, TF_Output output);
+
+/* No effect: an op without a shape function is always accepted, with outputs of unknown shape. */
+TF_CAPI_EXPORT extern void TF_SetRequireShapeInferenceFns(TF_Graph *graph, bool require);
+
 /* ---- Adding an operation ---- */
 
 /* An operation under construction, for one thread at a time. Only TF_FinishOperation frees it, and that also reports
@@ -122,6 +159,11 @@ TF_CAPI_EXPORT extern TF_OperationDescription *TF_NewOperation(TF_Graph *graph, 
  * unchanged: TF_INVALID_ARGUMENT for an unknown op type, a name in use, or inputs, attributes or shapes that the op
  * does not accept. */
 TF_CAPI_EXPORT extern TF_Operation *TF_FinishOperation(TF_OperationDescription *desc, TF_Status *status);
+
+/* The same as the two above, since a client cannot hold a graph's lock. */
+TF_CAPI_EXPORT extern TF_OperationDescription *TF_NewOperationLocked(TF_Graph *graph, const char *op_type,
+                                                                     const char *oper_name);
+TF_CAPI_EXPORT extern TF_Operation *TF_FinishOperationLocked(TF_OperationDescription *desc, TF_Status *status);
 
 TF_CAPI_EXPORT extern void TF_SetDevice(TF_OperationDescription *desc, const char *device);
 
@@ -180,13 +222,68 @@ TF_CAPI_EXPORT extern void TF_SetAttrTensorList(TF_OperationDescription *desc, c
 TF_CAPI_EXPORT extern void TF_SetAttrFuncName(TF_OperationDescription *desc, const char *attr_name, const char *value,
                                               size_t length);
 
-/* In a function's body: the value of the function's attribute named placeholder, at each call. */
+/* In a function's body: the value of the function's attribute named placeholder, at each call. Not for an attribute
+ * that gives the dtype or number of inputs or outputs. */
 TF_CAPI_EXPORT extern void TF_SetAttrPlaceholder(TF_OperationDescription *desc, const char *attr_name,
                                                  const char *placeholder);
 
 /* A value of any kind, as a serialized AttrValue. TF_INVALID_ARGUMENT if it is malformed. */
 TF_CAPI_EXPORT extern void TF_SetAttrValueProto(TF_OperationDescription *desc, const char *attr_name, const void *proto,
                                                 size_t proto_len, TF_Status *status);
+
+/* ---- Changing an operation ----
+ *
+ * Sessions follow a change from their next run on. Other threads may run and extend the graph meanwhile, but must not
+ * inspect the operation, be running a loop that it is in, or have a partial run open. A change that fails is not made;
+ * if its function takes no status, the runs that need the operation report it. The shapes inferred for consumers stay
+ * as they were. */
+
+/* Feeds dst from new_src. TF_INVALID_ARGUMENT unless its dtype is that of the old source and their shapes agree. */
+TF_CAPI_EXPORT extern void TF_UpdateEdge(TF_Graph *graph, TF_Output new_src, TF_Input dst, TF_Status *status);
+
+/* Gives one more input to a While or StatelessWhile. TF_OUT_OF_RANGE unless its "T" has been made longer first. */
+TF_CAPI_EXPORT extern void TF_AddWhileInputHack(TF_Graph *graph, TF_Output new_src, TF_Operation *dst,
+                                                TF_Status *status);
+
+/* Makes op wait for input, or for nothing. */
+TF_CAPI_EXPORT extern void TF_AddOperationControlInput(TF_Graph *graph, TF_Operation *op, TF_Operation *input);
+TF_CAPI_EXPORT extern void TF_RemoveAllControlInputs(TF_Graph *graph, TF_Operation *op);
+
+/* Takes a serialized AttrValue. TF_INVALID_ARGUMENT if the op, its inputs or its consumers do not allow the value. */
+TF_CAPI_EXPORT extern void TF_SetAttr(TF_Graph *graph, TF_Operation *op, const char *attr_name,
+                                      TF_Buffer *attr_value_proto, TF_Status *status);
+
+/* An attribute that the op declares goes back to its default; TF_INVALID_ARGUMENT if it has none. */
+TF_CAPI_EXPORT extern void TF_ClearAttr(TF_Graph *graph, TF_Operation *op, const char *attr_name, TF_Status *status);
+
+TF_CAPI_EXPORT extern void TF_SetRequestedDevice(TF_Graph *graph, TF_Operation *op, const char *device);
+
+/* Takes a serialized FullTypeDef, which is only passed on in the NodeDef. */
+TF_CAPI_EXPORT extern void TF_SetFullType(TF_Graph *graph, TF_Operation *op, const TF_Buffer *full_type_proto);
+
+/* ---- Adding a loop ---- */
+
+/* The client builds the condition and the body in two graphs, from the inputs given here, and sets cond_output (a bool
+ * scalar), each of body_outputs and name. The graphs and arrays belong to the loop; the name stays the client's. */
+typedef struct TF_WhileParams {
+  const int ninputs;
+  TF_Graph *const cond_graph;
+  const TF_Output *const cond_inputs;
+  TF_Output cond_output;
+  TF_Graph *const body_graph;
+  const TF_Output *const body_inputs;
+  TF_Output *const body_outputs;
+  const char *name;
+} TF_WhileParams;
+
+/* Starts a loop whose variables begin as inputs, of which there must be at least one. On success, exactly one call of
+ * TF_FinishWhile or TF_AbortWhile must follow, to free it. */
+TF_CAPI_EXPORT extern TF_WhileParams TF_NewWhile(TF_Graph *g, TF_Output *inputs, int ninputs, TF_Status *status);
+
+/* Adds the loop's nodes under "name/", or none, and writes the variables' last values to outputs. TF_INVALID_ARGUMENT
+ * if a field is unset or of the wrong dtype, or the name is taken. */
+TF_CAPI_EXPORT extern void TF_FinishWhile(const TF_WhileParams *params, TF_Status *status, TF_Output *outputs);
+TF_CAPI_EXPORT extern void TF_AbortWhile(const TF_WhileParams *params);
 
 /* ---- Inspecting an operation ---- */
 
@@ -394,7 +491,32 @@ TF_CAPI_EXPORT extern void TF_GraphImportGraphDefWithReturnOutputs(TF_Graph *gra
                                                                    TF_Output *return_outputs, int num_return_outputs,
                                                                    TF_Status *status);
 
+/* Always gives TF_UNIMPLEMENTED and NULL: its buffer would point to an object of TensorFlow's C++ library. */
+TF_CAPI_EXPORT extern TF_ImportGraphDefResults *TF_GraphImportGraphDefWithResultsNoSerialization(
+    TF_Graph *graph, const TF_Buffer *graph_def, const TF_ImportGraphDefOptions *options, TF_Status *status);
+
 /* ---- Functions ---- */
+
+/* Makes a function, for the caller to delete, whose body is opers or, if num_opers is -1, every operation but those of
+ * the inputs. output_names and description may be NULL, and opts is not read. With append_hash_to_fn_name, the name is
+ * fn_name, "_" and a hash of the definition.
+ *
+ * TF_INVALID_ARGUMENT if an input or an output's name is repeated, an input or output is a reference, or the body needs
+ * something that is neither in it nor an input. */
+TF_CAPI_EXPORT extern TF_Function *TF_GraphToFunction(const TF_Graph *fn_body, const char *fn_name,
+                                                      unsigned char append_hash_to_fn_name, int num_opers,
+                                                      const TF_Operation *const *opers, int ninputs,
+                                                      const TF_Output *inputs, int noutputs, const TF_Output *outputs,
+                                                      const char *const *output_names, const TF_FunctionOptions *opts,
+                                                      const char *description, TF_Status *status);
+
+/* The same, with operations of the body that every call must run. Their names may be NULL too. */
+TF_CAPI_EXPORT extern TF_Function *TF_GraphToFunctionWithControlOutputs(
+    const TF_Graph *fn_body, const char *fn_name, unsigned char append_hash_to_fn_name, int num_opers,
+    const TF_Operation *const *opers, int ninputs, const TF_Output *inputs, int noutputs, const TF_Output *outputs,
+    const char *const *output_names, int ncontrol_outputs, const TF_Operation *const *control_outputs,
+    const char *const *control_output_names, const TF_FunctionOptions *opts, const char *description,
+    TF_Status *status);
 
 /* From a serialized FunctionDef. The caller deletes the function. */
 TF_CAPI_EXPORT extern TF_Function *TF_FunctionImportFunctionDef(const void *proto, size_t proto_len, TF_Status *status);
@@ -403,6 +525,23 @@ TF_CAPI_EXPORT extern void TF_DeleteFunction(TF_Function *func);
 /* Lasts as long as the function. */
 TF_CAPI_EXPORT extern const char *TF_FunctionName(TF_Function *func);
 TF_CAPI_EXPORT extern void TF_FunctionToFunctionDef(TF_Function *func, TF_Buffer *output_func_def, TF_Status *status);
+
+/* The function's own attributes, such as "_noinline", as serialized AttrValues. TF_INVALID_ARGUMENT for a malformed or
+ * an absent one. No other thread may use the function while one is set. */
+TF_CAPI_EXPORT extern void TF_FunctionSetAttrValueProto(TF_Function *func, const char *attr_name, const void *proto,
+                                                        size_t proto_len, TF_Status *status);
+TF_CAPI_EXPORT extern void TF_FunctionGetAttrValueProto(TF_Function *func, const char *attr_name,
+                                                        TF_Buffer *output_attr_value, TF_Status *status);
+
+/* Copies func, whose name then serves as an op type, and grad, its gradient or NULL. Copying the same again is
+ * harmless; TF_INVALID_ARGUMENT, with nothing copied, if a name has another definition or func another gradient. */
+TF_CAPI_EXPORT extern void TF_GraphCopyFunction(TF_Graph *g, const TF_Function *func, const TF_Function *grad,
+                                                TF_Status *status);
+
+TF_CAPI_EXPORT extern int TF_GraphNumFunctions(TF_Graph *g);
+
+/* Stores copies of at most max_func functions, for the caller to delete, and returns how many it stored. */
+TF_CAPI_EXPORT extern int TF_GraphGetFunctions(TF_Graph *g, TF_Function **funcs, int max_func, TF_Status *status);
 
 /* ---- Sessions ---- */
 
@@ -478,12 +617,44 @@ TF_CAPI_EXPORT extern void TF_SessionPRun(TF_Session *session, const char *handl
 
 TF_CAPI_EXPORT extern void TF_DeletePRunHandle(const char *handle);
 
+/* Closes every session in the process, whatever the containers, which drops all state from use. */
+TF_CAPI_EXPORT extern void TF_Reset(const TF_SessionOptions *opt, const char **containers, int ncontainers,
+                                    TF_Status *status);
+
+/* ---- The older kind of session ----
+ *
+ * It has a graph of its own, and takes names such as "x" or "x:1". An unknown feed or fetch is TF_INVALID_ARGUMENT and
+ * an unknown target TF_NOT_FOUND. Otherwise each function behaves as its counterpart above, in ownership too. */
+
+typedef struct TF_DeprecatedSession TF_DeprecatedSession;
+
+TF_CAPI_EXPORT extern TF_DeprecatedSession *TF_NewDeprecatedSession(const TF_SessionOptions *options,
+                                                                    TF_Status *status);
+TF_CAPI_EXPORT extern void TF_CloseDeprecatedSession(TF_DeprecatedSession *session, TF_Status *status);
+TF_CAPI_EXPORT extern void TF_DeleteDeprecatedSession(TF_DeprecatedSession *session, TF_Status *status);
+
+/* Adds all the nodes of a serialized GraphDef, or none. Their inputs may name nodes that were added before. */
+TF_CAPI_EXPORT extern void TF_ExtendGraph(TF_DeprecatedSession *session, const void *proto, size_t proto_len,
+                                          TF_Status *status);
+
+TF_CAPI_EXPORT extern void TF_Run(TF_DeprecatedSession *session, const TF_Buffer *run_options, const char **input_names,
+                                  TF_Tensor **inputs, int ninputs, const char **output_names, TF_Tensor **outputs,
+                                  int noutputs, const char **target_oper_names, int ntargets, TF_Buffer *run_metadata,
+                                  TF_Status *status);
+TF_CAPI_EXPORT extern void TF_PRunSetup(TF_DeprecatedSession *session, const char **input_names, int ninputs,
+                                        const char **output_names, int noutputs, const char **target_oper_names,
+                                        int ntargets, const char **handle, TF_Status *status);
+TF_CAPI_EXPORT extern void TF_PRun(TF_DeprecatedSession *session, const char *handle, const char **input_names,
+                                   TF_Tensor **inputs, int ninputs, const char **output_names, TF_Tensor **outputs,
+                                   int noutputs, const char **target_oper_names, int ntargets, TF_Status *status);
+
 /* ---- Devices ---- */
 
 typedef struct TF_DeviceList TF_DeviceList;
 
 /* The devices that the session can use. Free the list with TF_DeleteDeviceList. */
 TF_CAPI_EXPORT extern TF_DeviceList *TF_SessionListDevices(TF_Session *session, TF_Status *status);
+TF_CAPI_EXPORT extern TF_DeviceList *TF_DeprecatedSessionListDevices(TF_DeprecatedSession *session, TF_Status *status);
 TF_CAPI_EXPORT extern void TF_DeleteDeviceList(TF_DeviceList *list);
 
 TF_CAPI_EXPORT extern int TF_DeviceListCount(const TF_DeviceList *list);

@@ -13,6 +13,19 @@
 extern "C" {
 #endif
 
+/* The GraphDef or FunctionDef in protobuf's text format, ending in a NUL that *len does not count. Release it with
+ * free. NULL if memory runs out. */
+TF_CAPI_EXPORT extern const char *TF_GraphDebugString(TF_Graph *graph, size_t *len);
+TF_CAPI_EXPORT extern char *TF_FunctionDebugString(TF_Function *func, size_t *len);
+
+/* Frees the name for another function. Operations whose type it is keep the old definition. TF_INVALID_ARGUMENT if the
+ * graph has no such function. */
+TF_CAPI_EXPORT extern void TF_GraphRemoveFunction(TF_Graph *g, const char *func_name, TF_Status *status);
+
+/* Whether colocation with a node that the GraphDef lacks is TF_INVALID_ARGUMENT, as it is by default. */
+TF_CAPI_EXPORT extern void TF_ImportGraphDefOptionsSetValidateColocationConstraints(TF_ImportGraphDefOptions *opts,
+                                                                                    unsigned char enable);
+
 /* Copies one number or bool of len bytes. */
 TF_CAPI_EXPORT extern TFE_TensorHandle *TFE_NewTensorHandleFromScalar(TF_DataType data_type, void *data, size_t len,
                                                                       TF_Status *status);

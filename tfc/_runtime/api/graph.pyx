@@ -3,12 +3,15 @@ from libc.stdint cimport int64_t
 from tfc._runtime.api.support cimport buffer_fill, tensor_for_client
 from tfc._runtime.core.base cimport (
     WireWriter, copy_bytes, hash_map_get, mutex_lock, mutex_unlock, slice_of, vector_pointer, wire_append, wire_writer,
+    wire_writer_free, wire_written,
 )
 from tfc._runtime.core.objects cimport object_release
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_Buffer
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_from_dims, shape_text
 from tfc._runtime.core.status cimport Status, not_null, status_clear, status_fail, status_ok
 from tfc._runtime.core.tensor cimport Tensor
+from tfc._runtime.formats.text_printer cimport text_print
+from tfc._runtime.formats.text_schema cimport TEXT_GRAPH
 from tfc._runtime.graph.evaluate cimport graph_evaluate
 from tfc._runtime.graph.exporter cimport graph_write, graph_write_versions
 from tfc._runtime.graph.graph cimport (
@@ -66,6 +69,18 @@ cdef public void TF_GraphToGraphDef(Graph* graph, TF_Buffer* graph_def, Status* 
 
 cdef public void TF_GraphVersions(Graph* graph, TF_Buffer* version_def, Status* status) noexcept nogil:
     serialize(graph, graph_write_versions, version_def, status)
+
+
+cdef public const char* TF_GraphDebugString(Graph* graph, size_t* length) noexcept nogil:
+    cdef WireWriter writer = wire_writer()
+    cdef char* text
+    if graph != NULL:
+        mutex_lock(&graph.lock)
+        graph_write(&writer, graph)
+        mutex_unlock(&graph.lock)
+    text = NULL if writer.out_of_memory else text_print(wire_written(&writer), TEXT_GRAPH, length)
+    wire_writer_free(&writer)
+    return text
 
 
 cdef public void TF_GraphGetOpDef(Graph* graph, const char* name, TF_Buffer* op_def, Status* status) noexcept nogil:

@@ -27,7 +27,9 @@ cdef public void TF_OperationToNodeDef(Operation* operation, TF_Buffer* node_def
     cdef WireWriter writer = wire_writer()
     status_clear(status)
     if not_null(operation, "the operation", status):
+        mutex_lock(&operation.graph.lock)
         operation_write(&writer, operation)
+        mutex_unlock(&operation.graph.lock)
         buffer_fill(node_def, &writer, status)
 
 

@@ -27,6 +27,14 @@ cdef public Operation* TF_FinishOperation(Description* description, Status* stat
     return description_finish(description, status)
 
 
+cdef public Description* TF_NewOperationLocked(Graph* graph, const char* op_type, const char* name) noexcept nogil:
+    return TF_NewOperation(graph, op_type, name)
+
+
+cdef public Operation* TF_FinishOperationLocked(Description* description, Status* status) noexcept nogil:
+    return TF_FinishOperation(description, status)
+
+
 cdef public void TF_SetDevice(Description* description, const char* device) noexcept nogil:
     if description != NULL:
         description.operation.device = attr_builder_keep(&description.builder, slice_of(device)).data

@@ -1,5 +1,6 @@
 from libc.stdint cimport int64_t
 
+from tfc._runtime.api.open_sessions cimport open_sessions_add
 from tfc._runtime.api.support cimport SessionOptions, buffer_bytes, buffer_check_empty, buffer_fill, options_config
 from tfc._runtime.core.base cimport WireWriter, wire_writer
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_Buffer
@@ -40,4 +41,4 @@ cdef public Session* TF_LoadSessionFromSavedModel(const SessionOptions* options,
     session = model_load(source, graph, &config, timeout_ms, NULL if meta_graph_def == NULL else &writer, status)
     if session != NULL and meta_graph_def != NULL:
         buffer_fill(meta_graph_def, &writer, status)
-    return session
+    return open_sessions_add(session)

@@ -1,5 +1,6 @@
 from libc.stdint cimport int64_t
 
+from tfc._runtime.api.open_sessions cimport open_sessions_add, open_sessions_close, open_sessions_remove
 from tfc._runtime.api.support cimport (
     SessionOptions, begin_client_run, buffer_bytes, buffer_check_empty, client_bytes, options_config,
     tensors_for_client,
@@ -41,7 +42,7 @@ cdef public Session* TF_NewSession(Graph* graph, const SessionOptions* options, 
     cdef SessionConfig config
     status_clear(status)
     if not_null(graph, "the graph", status) and options_config(options, &config, status):
-        return session_new(graph, &config, status)
+        return open_sessions_add(session_new(graph, &config, status))
     return NULL
 
 
@@ -59,7 +60,16 @@ cdef public void TF_CloseSession(Session* session, Status* status) noexcept nogi
 cdef public void TF_DeleteSession(Session* session, Status* status) noexcept nogil:
     if status != NULL:
         status_clear(status)
+    open_sessions_remove(session)
     session_delete(session)
+
+
+cdef public void TF_Reset(const SessionOptions* options, const char** containers, int container_count,
+                          Status* status) noexcept nogil:
+    cdef SessionConfig config
+    status_clear(status)
+    if options_config(options, &config, status):
+        open_sessions_close()  # State belongs to a session, so this puts every container out of reach.
 
 
 cdef public void TF_SessionRun(Session* session, const TF_Buffer* run_options, const TF_Output* inputs,

@@ -12,12 +12,12 @@ from tfc._runtime.core.public_types cimport (
     TF_INVALID_ARGUMENT, TF_AttrType,
 )
 from tfc._runtime.core.status cimport Status, allocated, arena_new, status_fail, status_prefix
+from tfc._runtime.formats.fields cimport VALUE_LIST
 from tfc._runtime.formats.tensor_proto cimport malformed, shape_proto_parse, shape_proto_write
 
 
 cdef enum:
     MAX_NESTING = 32  # Of functions within the attributes of functions.
-    VALUE_LIST = 1
     # AttrValue numbers its fields as TF_AttrType does, plus this. So does its list, but for functions.
     FIRST_VALUE_FIELD = 2
     LIST_FUNCTIONS = 9

@@ -9,16 +9,14 @@ from tfc._runtime.core.base cimport (
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
 from tfc._runtime.core.status cimport Status, arena_new, status_fail, status_out_of_memory
 from tfc._runtime.formats.attr_value cimport MAP_KEY, MAP_VALUE
+from tfc._runtime.formats.fields cimport (
+    FUNCTION_CONTROL_RESULT, FUNCTION_LAST_MAP, FUNCTION_NODE, FUNCTION_RESULT, FUNCTION_SIGNATURE,
+)
 from tfc._runtime.formats.op_def cimport op_def_parse
 from tfc._runtime.formats.tensor_proto cimport malformed
 
 
 cdef enum:
-    FUNCTION_SIGNATURE = 1
-    FUNCTION_NODE = 3
-    FUNCTION_RESULT = 4
-    FUNCTION_CONTROL_RESULT = 6
-    FUNCTION_LAST_MAP = 8
     LONGEST_INDEX = 9  # Digits.
 
 

@@ -10,31 +10,11 @@ from tfc._runtime.core.public_types cimport (
 )
 from tfc._runtime.core.status cimport Status, arena_new, arena_text, status_fail
 from tfc._runtime.formats.attr_value cimport attr_value_parse
+from tfc._runtime.formats.fields cimport (
+    ARG_IS_REF, ARG_NAME, ARG_NUMBER_ATTR, ARG_TYPE, ARG_TYPE_ATTR, ARG_TYPE_LIST_ATTR, ATTR_ALLOWED, ATTR_DEFAULT,
+    ATTR_HAS_MINIMUM, ATTR_MINIMUM, ATTR_NAME, ATTR_TYPE, OP_ATTR, OP_INPUT, OP_IS_STATEFUL, OP_NAME, OP_OUTPUT,
+)
 from tfc._runtime.formats.tensor_proto cimport malformed
-
-
-cdef enum:
-    OP_NAME = 1
-    OP_INPUT = 2
-    OP_OUTPUT = 3
-    OP_ATTR = 4
-    OP_IS_STATEFUL = 17
-
-cdef enum:
-    ARG_NAME = 1
-    ARG_TYPE = 3
-    ARG_TYPE_ATTR = 4
-    ARG_NUMBER_ATTR = 5
-    ARG_TYPE_LIST_ATTR = 6
-    ARG_IS_REF = 16
-
-cdef enum:
-    ATTR_NAME = 1
-    ATTR_TYPE = 2
-    ATTR_DEFAULT = 3
-    ATTR_HAS_MINIMUM = 5
-    ATTR_MINIMUM = 6
-    ATTR_ALLOWED = 7
 
 
 cdef int op_def_find_attr(const OpDef* op, Slice name) noexcept nogil:

@@ -40,11 +40,11 @@ cdef bint evaluate(Evaluation* self, const Operation* operation, Status* status)
     if ctx.kernel == NULL or not op_type_is_pure(&operation.type) or ctx.output_count == 0 or outputs[0].data != NULL:
         return True
     for i in range(operation.input_count):
-        if operation.inputs[i].source.oper.id >= operation.id:
-            return True
+        if hash_map_get(&self.outputs, operation_key(operation.inputs[i].source.oper)) == NULL:
+            return True  # On a cycle.
         inputs[i] = tensor_for(self, operation.inputs[i].source)
     ctx.compute = &self.compute
-    if not op_inputs_are_known(&ctx) or (op_infer(&ctx) and op_compute(&ctx)):
+    if operation.is_generic or not op_inputs_are_known(&ctx) or (op_infer(&ctx) and op_compute(&ctx)):
         return True
     return blame_node(status, operation.name, operation.type.signature.name)
 

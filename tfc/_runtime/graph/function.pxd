@@ -13,3 +13,7 @@ cdef struct Function "TF_Function":
 
 # From a serialized FunctionDef, whose body is checked to be well formed.
 cdef extern Function* function_new(Slice proto, Status* status) noexcept nogil
+
+# These two are about the definition's own attributes, such as "_noinline", as serialized AttrValues.
+cdef extern bint function_get_attr(const Function* function, Slice name, Slice* value, Status* status) noexcept nogil
+cdef extern bint function_set_attr(Function* function, Slice name, Slice value, Status* status) noexcept nogil

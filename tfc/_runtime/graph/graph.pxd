@@ -1,10 +1,11 @@
-# The graph that clients build and inspect. It only grows, and running never rewrites it.
+# The graph that clients build and inspect. Running never rewrites it, and nothing in it is freed before it is.
 
 from libc.stdint cimport int64_t
 
 from tfc._runtime.core.attribute cimport AttrMap
-from tfc._runtime.core.base cimport Arena, HashMap, Mutex, Slice, Vector
+from tfc._runtime.core.base cimport Arena, HashMap, Mutex, SharedLock, Slice, Vector
 from tfc._runtime.core.objects cimport Object
+from tfc._runtime.core.public_types cimport TF_Code
 from tfc._runtime.core.status cimport Status
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.formats.graph_def cimport FunctionDef
@@ -25,12 +26,13 @@ cdef enum:
 cdef struct Edge:
     TF_Output source  # The index is CONTROL_SLOT in a control edge.
     Operation* target
-    Edge* next_consumer  # The next edge that leaves the same operation.
+    Edge* next_consumer  # These two link the edges that leave one operation.
+    Edge* previous_consumer
 
-# Once it is in a graph, only its consumers and its outputs' shapes change, and those under the graph's lock.
+# Once it is in a graph, its consumers and its outputs' shapes change under the graph's lock, and the rest by edit.pxd.
 cdef struct Operation "TF_Operation":
     Graph* graph
-    size_t id  # Its place in the graph. Inputs have lower ones, but for the back edges of loops.
+    size_t id  # Its place in the graph. Inputs have lower ones, but for the back edges of loops and edited edges.
     const char* name
     const char* device
     OpType type
@@ -39,6 +41,9 @@ cdef struct Operation "TF_Operation":
     Edge* inputs  # The tensors, then the control edges.
     int input_count
     int control_count
+    int spare_edges  # Room after the last one.
+    bint is_generic  # A declared attribute is a placeholder, so it is good only for the body of a function.
+    TF_Code refused_edit  # Why an edit that has no status was not made.
     Tensor* outputs  # What is known before a run. Small constants have their data.
     int output_count
     Edge* first_consumer
@@ -46,12 +51,16 @@ cdef struct Operation "TF_Operation":
 
 cdef struct Graph "TF_Graph":
     Object header
+    SharedLock editing  # Taken before `lock`: alone to edit an operation, shared to read many while others may edit.
     Mutex lock
     Arena arena
     Vector operations
     HashMap operations_by_name
     Vector functions
     HashMap functions_by_name
+    HashMap gradients  # From a function's name to that of its gradient, which ends in a NUL.
+    HashMap handle_data  # From an output_key to the Slice that a client set.
+    Vector imports  # Of Slice: the GraphDefs, for the fields that tfc only passes on.
     int producer
     int min_consumer
     int64_t revision  # Raised by every change but an addition, so that older plans are not used again.
@@ -71,7 +80,11 @@ cdef extern bint graph_reserve(Graph* graph, size_t operations, size_t functions
 cdef extern void graph_add_operation(Graph* graph, Operation* operation) noexcept nogil
 cdef extern void graph_add_function(Graph* graph, const FunctionDef* function) noexcept nogil
 
-# Nothing may call it any more.
+# Enters an edge that has its source and target among the source's consumers, or takes it out again.
+cdef extern void edge_link(Edge* edge) noexcept nogil
+cdef extern void edge_unlink(Edge* edge) noexcept nogil
+
+# Nodes and plans that call it go on using the definition.
 cdef extern void graph_remove_function(Graph* graph, const FunctionDef* function) noexcept nogil
 
 # These need no lock.

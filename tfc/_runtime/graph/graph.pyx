@@ -14,6 +14,9 @@ cdef void graph_clear(Graph* graph) noexcept nogil:
     vector_free(&graph.functions)
     hash_map_free(&graph.operations_by_name)
     hash_map_free(&graph.functions_by_name)
+    hash_map_free(&graph.gradients)
+    hash_map_free(&graph.handle_data)
+    vector_free(&graph.imports)
     arena_free(&graph.arena)
     graph.producer = GRAPH_DEF_VERSION
     graph.min_consumer = 0
@@ -45,23 +48,37 @@ cdef bint graph_reserve(Graph* graph, size_t operations, size_t functions, Statu
                      and hash_map_reserve(&graph.functions_by_name, functions), status)
 
 
+cdef void edge_link(Edge* edge) noexcept nogil:
+    cdef Operation* source = edge.source.oper
+    edge.previous_consumer = source.last_consumer
+    edge.next_consumer = NULL
+    if source.last_consumer == NULL:
+        source.first_consumer = edge
+    else:
+        source.last_consumer.next_consumer = edge
+    source.last_consumer = edge
+
+
+cdef void edge_unlink(Edge* edge) noexcept nogil:
+    if edge.previous_consumer == NULL:
+        edge.source.oper.first_consumer = edge.next_consumer
+    else:
+        edge.previous_consumer.next_consumer = edge.next_consumer
+    if edge.next_consumer == NULL:
+        edge.source.oper.last_consumer = edge.previous_consumer
+    else:
+        edge.next_consumer.previous_consumer = edge.previous_consumer
+
+
 cdef void graph_add_operation(Graph* graph, Operation* operation) noexcept nogil:
-    cdef Operation* source
-    cdef Edge* edge
     cdef int i
     operation.graph = graph
     operation.id = graph.operations.count
     vector_push_pointer(&graph.operations, operation)
     hash_map_put(&graph.operations_by_name, slice_of(operation.name), operation)
     for i in range(operation.input_count + operation.control_count):
-        edge = &operation.inputs[i]
-        edge.target = operation
-        source = edge.source.oper
-        if source.last_consumer == NULL:
-            source.first_consumer = edge
-        else:
-            source.last_consumer.next_consumer = edge
-        source.last_consumer = edge
+        operation.inputs[i].target = operation
+        edge_link(&operation.inputs[i])
 
 
 cdef void graph_add_function(Graph* graph, const FunctionDef* function) noexcept nogil:

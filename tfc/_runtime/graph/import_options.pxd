@@ -16,6 +16,8 @@ cdef struct ImportOptions "TF_ImportGraphDefOptions":
     Slice default_device
     bint uniquifies_names
     bint uniquifies_prefix
+    bint ignores_colocations  # Else each must name a node of the GraphDef.
+    bint extends_graph  # Inputs may name the graph's own nodes.
     Vector mappings  # Of InputMapping.
     Vector control_dependencies  # Of Operation*.
     Vector return_outputs  # Of InputMapping, without replacements.

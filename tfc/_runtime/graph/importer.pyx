@@ -2,31 +2,35 @@ from libc.string cimport memset
 
 from tfc._runtime.core.attribute cimport Attr, attrs_find
 from tfc._runtime.core.base cimport (
-    Arena, HashMap, Slice, Vector, arena_adopt, arena_free, hash_map_free, hash_map_get, hash_map_put, mutex_lock,
-    mutex_unlock, slice_is, slice_of, slice_width, vector_pointer,
+    WIRE_VARINT, Arena, HashMap, Slice, Vector, WireNumbers, WireWriter, arena_adopt, arena_copy, arena_free,
+    hash_map_free, hash_map_get, hash_map_put, mutex_lock, mutex_unlock, slice_make, slice_of, slice_width,
+    vector_pointer, vector_push, vector_reserve, wire_append, wire_get_bytes, wire_next_number, wire_numbers,
+    wire_writer_free, wire_written,
 )
 from tfc._runtime.core.public_types cimport TF_ATTR_SHAPE, TF_ATTR_STRING, TF_INVALID_ARGUMENT
 from tfc._runtime.core.shape cimport UNKNOWN
-from tfc._runtime.core.status cimport (
-    Status, allocated, arena_new, arena_text, status_fail, status_out_of_memory, status_prefix,
-)
+from tfc._runtime.core.status cimport Status, allocated, arena_new, arena_text, status_fail, status_prefix
 from tfc._runtime.formats.attr_value cimport attr_map_parse
+from tfc._runtime.formats.fields cimport VERSIONS_BAD_CONSUMER
 from tfc._runtime.formats.graph_def cimport (
-    CONTROL_SLOT, NODE_ATTR, FunctionDef, GraphDef, InputName, NodeDef, NodeDefs, function_defs_match, graph_def_parse,
+    CONTROL_SLOT, GRAPH_VERSIONS, NODE_ATTR, FunctionDef, GraphDef, InputName, NodeDef, NodeDefs, graph_def_parse,
 )
 from tfc._runtime.formats.op_def cimport NO_ATTR, op_def_find_attr
 from tfc._runtime.graph.graph cimport (
-    GRAPH_DEF_VERSION, Edge, Graph, Operation, TF_Output, graph_add_function, graph_add_operation,
-    graph_check_operation, graph_check_output, graph_find_type, graph_reserve,
+    GRAPH_DEF_VERSION, Edge, Graph, Operation, TF_Output, graph_add_operation, graph_check_operation,
+    graph_check_output, graph_find_type, graph_reserve,
 )
 from tfc._runtime.graph.import_names cimport Namer, namer_free, namer_name, namer_start
 from tfc._runtime.graph.import_options cimport ImportOptions, ImportResults, InputMapping
+from tfc._runtime.graph.library cimport (
+    NewFunctions, library_commit, library_free, library_reserve, library_stage_function, library_stage_gradients,
+)
 from tfc._runtime.graph.operation cimport (
     colocation_group, colocation_leader, operation_check_inputs, operation_complete, output_refine_shape,
 )
 from tfc._runtime.graph.ordering cimport nodes_index, nodes_order
 from tfc._runtime.ops.invoke cimport blame_node
-from tfc._runtime.ops.registry cimport OpType, op_type_is, op_type_of_function, registry_has
+from tfc._runtime.ops.registry cimport OpType, op_type_is, op_type_of_function
 
 
 cdef enum:
@@ -40,9 +44,12 @@ cdef struct Importer:
     Arena scratch
     GraphDef parsed
     HashMap nodes_by_name
-    HashMap new_functions
+    NewFunctions library
+    Slice proto
     Namer namer
     Operation* operations  # One for each NodeDef, in the same order.
+    HashMap mappings  # By mapping_key: the last InputMapping that has it.
+    WireWriter key
     bint* mapping_is_used
 
 
@@ -55,22 +62,37 @@ cdef bint is_built(const Operation* operation) noexcept nogil:
     return operation.outputs != NULL
 
 
-cdef bint find_mapping(Importer* self, Slice name, int index, TF_Output* source) noexcept nogil:
-    cdef const InputMapping* mappings = <const InputMapping*>self.options.mappings.items
-    cdef bint found = False
-    cdef size_t i
-    for i in range(self.options.mappings.count):
-        if mappings[i].index == index and slice_is(name, mappings[i].name):
-            self.mapping_is_used[i] = found = True
-            source[0] = mappings[i].replacement
-    return found
+cdef Slice mapping_key(Importer* self, Slice name, int index) noexcept nogil:
+    self.key.bytes.count = 0
+    wire_append(&self.key, slice_make(&index, sizeof(index)))
+    wire_append(&self.key, name)
+    return wire_written(&self.key)
+
+
+cdef const InputMapping* find_mapping(Importer* self, Slice name, int index) noexcept nogil:
+    if self.mappings.count == 0:
+        return NULL
+    return <const InputMapping*>hash_map_get(&self.mappings, mapping_key(self, name, index))
+
+
+cdef bint index_mapping(Importer* self, const InputMapping* mapping) noexcept nogil:
+    cdef Slice key = mapping_key(self, slice_of(mapping.name), mapping.index)
+    key.data = arena_copy(&self.scratch, key)
+    return allocated(key.data != NULL and hash_map_put(&self.mappings, key, mapping), self.status)
 
 
 cdef bint resolve(Importer* self, Slice name, int index, TF_Output* source) noexcept nogil:
     """Leaves the source's operation NULL if it is not built yet."""
     cdef Operation* operation = imported(self, name)
-    if find_mapping(self, name, index, source):
+    cdef const InputMapping* mapping = find_mapping(self, name, index)
+    if not allocated(not self.key.out_of_memory, self.status):
+        return False
+    if mapping != NULL:
+        self.mapping_is_used[mapping - <const InputMapping*>self.options.mappings.items] = True
+        source[0] = mapping.replacement
         return True
+    if operation == NULL and self.options.extends_graph:
+        operation = <Operation*>hash_map_get(&self.graph.operations_by_name, name)
     if operation == NULL:
         return status_fail(self.status, TF_INVALID_ARGUMENT, "the GraphDef has no node named '%.*s'",
                            slice_width(name), name.data)
@@ -92,6 +114,8 @@ cdef bint check_options(Importer* self) noexcept nogil:
                 if mapping.index == CONTROL_SLOT else graph_check_output(self.graph, mapping.replacement, self.status)):
             self.status.code = TF_INVALID_ARGUMENT
             return status_prefix(self.status, "the replacement for '%s'", mapping.name)
+        if not index_mapping(self, mapping):
+            return False
     for i in range(self.options.control_dependencies.count):
         if not graph_check_operation(self.graph, <Operation*>vector_pointer(&self.options.control_dependencies, i),
                                      self.status):
@@ -101,26 +125,15 @@ cdef bint check_options(Importer* self) noexcept nogil:
 
 
 cdef bint stage_functions(Importer* self) noexcept nogil:
-    cdef FunctionDef* function
-    cdef const FunctionDef* existing
-    cdef Slice name
     cdef size_t i
     for i in range(self.parsed.function_count):
-        function = &self.parsed.functions[i]
-        name = slice_of(function.signature.name)
-        existing = <const FunctionDef*>hash_map_get(&self.graph.functions_by_name, name)
-        if existing == NULL:
-            existing = <const FunctionDef*>hash_map_get(&self.new_functions, name)
-        if registry_has(name) or (existing != NULL and not function_defs_match(existing, function)):
-            return status_fail(self.status, TF_INVALID_ARGUMENT, "another function or op is already named '%s'",
-                               name.data)
-        if existing == NULL and not hash_map_put(&self.new_functions, name, function):
-            return status_out_of_memory(self.status)
-    return True
+        if not library_stage_function(&self.library, self.graph, &self.parsed.functions[i], self.status):
+            return False
+    return library_stage_gradients(&self.library, self.graph, self.proto, &self.kept, self.status)
 
 
 cdef bint find_type(Importer* self, Slice name, OpType* found) noexcept nogil:
-    cdef const FunctionDef* function = <const FunctionDef*>hash_map_get(&self.new_functions, name)
+    cdef const FunctionDef* function = <const FunctionDef*>hash_map_get(&self.library.by_name, name)
     if function == NULL:
         return graph_find_type(self.graph, name, found, self.status)
     found[0] = op_type_of_function(function)
@@ -209,10 +222,15 @@ cdef bint rename_colocations(Importer* self, Operation* operation) noexcept nogi
     cdef Attr* groups = attrs_find(operation.attrs, slice_of("_class"))
     cdef Operation* leader
     cdef Slice* group
+    cdef Slice name
     cdef int i
     for i in range(groups.count if groups != NULL and groups.type == TF_ATTR_STRING else 0):
         group = &groups.values.strings[i]
-        leader = imported(self, colocation_leader(group[0]))
+        name = colocation_leader(group[0])
+        leader = imported(self, name)
+        if leader == NULL and name.size > 0 and not self.options.ignores_colocations:
+            return status_fail(self.status, TF_INVALID_ARGUMENT, "it is colocated with the absent node '%.*s'",
+                               slice_width(name), name.data)
         if leader != NULL and not colocation_group(leader, group, &self.kept, self.status):
             return False
     return True
@@ -269,7 +287,8 @@ cdef bint list_missing_mappings(Importer* self, ImportResults* results) noexcept
         return False
     for i in range(count):
         source = imported(self, slice_of(mappings[i].name))
-        if not self.mapping_is_used[i] and (source == NULL or mappings[i].index >= source.output_count):
+        if (not self.mapping_is_used[i] and (source == NULL or mappings[i].index >= source.output_count)
+                and find_mapping(self, slice_of(mappings[i].name), mappings[i].index) == &mappings[i]):
             results.missing_indexes[results.missing_count] = mappings[i].index
             results.missing_names[results.missing_count] = arena_text(&results.arena, slice_of(mappings[i].name),
                                                                       self.status)
@@ -280,12 +299,9 @@ cdef bint list_missing_mappings(Importer* self, ImportResults* results) noexcept
 
 
 cdef void commit(Importer* self, const NodeDef** order) noexcept nogil:
-    cdef FunctionDef* function
     cdef size_t i
-    for i in range(self.parsed.function_count):
-        function = &self.parsed.functions[i]
-        if hash_map_get(&self.new_functions, slice_of(function.signature.name)) == function:
-            graph_add_function(self.graph, function)
+    library_commit(&self.library, self.graph)
+    (<Slice*>vector_push(&self.graph.imports, sizeof(Slice)))[0] = self.proto
     for i in range(self.parsed.nodes.count):
         graph_add_operation(self.graph, &self.operations[order[i] - self.parsed.nodes.items])
     self.graph.producer = min(self.graph.producer, self.parsed.producer)
@@ -293,13 +309,25 @@ cdef void commit(Importer* self, const NodeDef** order) noexcept nogil:
     arena_adopt(&self.graph.arena, &self.kept)
 
 
+cdef bint check_versions(Importer* self) noexcept nogil:
+    cdef WireNumbers bad = wire_numbers(wire_get_bytes(self.proto, GRAPH_VERSIONS), VERSIONS_BAD_CONSUMER, WIRE_VARINT)
+    if self.parsed.producer < 0:
+        return status_fail(self.status, TF_INVALID_ARGUMENT, "the GraphDef's version, %d, is negative",
+                           self.parsed.producer)
+    while wire_next_number(&bad):
+        if bad.value == GRAPH_DEF_VERSION:
+            return status_fail(self.status, TF_INVALID_ARGUMENT, "the GraphDef rules out readers of version %d",
+                               GRAPH_DEF_VERSION)
+    return self.parsed.min_consumer <= GRAPH_DEF_VERSION or status_fail(
+        self.status, TF_INVALID_ARGUMENT, "the GraphDef needs a reader of version %d; this is %d",
+        self.parsed.min_consumer, GRAPH_DEF_VERSION)
+
+
 cdef bint import_parsed(Importer* self, ImportResults* results) noexcept nogil:
     cdef NodeDefs nodes = self.parsed.nodes
     cdef const NodeDef** order
-    if self.parsed.min_consumer > GRAPH_DEF_VERSION:
-        return status_fail(self.status, TF_INVALID_ARGUMENT, "the GraphDef needs a reader of version %d; this is %d",
-                           self.parsed.min_consumer, GRAPH_DEF_VERSION)
-    if not (check_options(self) and stage_functions(self) and nodes_index(nodes, &self.nodes_by_name, self.status)
+    if not (check_versions(self) and check_options(self) and stage_functions(self)
+            and nodes_index(nodes, &self.nodes_by_name, self.status)
             and namer_start(&self.namer, self.graph, &self.nodes_by_name, self.options, &self.scratch, self.status)):
         return False
     order = nodes_order(nodes, &self.nodes_by_name, &self.scratch, self.status)
@@ -307,8 +335,9 @@ cdef bint import_parsed(Importer* self, ImportResults* results) noexcept nogil:
         return False
     self.operations = <Operation*>arena_new(&self.kept, nodes.count, sizeof(Operation), self.status)
     if not (self.operations != NULL and stage_operations(self, order) and find_requested(self, results)
-            and list_missing_mappings(self, results)
-            and graph_reserve(self.graph, nodes.count, self.new_functions.count, self.status)):
+            and list_missing_mappings(self, results) and graph_reserve(self.graph, nodes.count, 0, self.status)
+            and library_reserve(&self.library, self.graph, self.status)
+            and allocated(vector_reserve(&self.graph.imports, 1, sizeof(Slice)), self.status)):
         return False
     commit(self, order)
     return True
@@ -327,13 +356,16 @@ cdef bint graph_import(Graph* graph, Slice graph_def, const ImportOptions* optio
     self.options = <const ImportOptions*>&defaults if options == NULL else options
     self.status = status
     graph_def.data = arena_text(&self.kept, graph_def, status)  # Attributes and functions will point into it.
+    self.proto = graph_def
     if graph_def.data != NULL and graph_def_parse(graph_def, &self.parsed, &self.kept, status):
         mutex_lock(&graph.lock)
         succeeded = import_parsed(&self, &unwanted if results == NULL else results)
         mutex_unlock(&graph.lock)
     namer_free(&self.namer)
     hash_map_free(&self.nodes_by_name)
-    hash_map_free(&self.new_functions)
+    hash_map_free(&self.mappings)
+    wire_writer_free(&self.key)
+    library_free(&self.library)
     arena_free(&self.scratch)
     arena_free(&self.kept)
     arena_free(&unwanted.arena)

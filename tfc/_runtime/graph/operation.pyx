@@ -2,18 +2,21 @@ from libc.stdint cimport uint64_t
 from libc.stdio cimport snprintf
 from libc.string cimport memcmp, strlen
 
-from tfc._runtime.core.attribute cimport AttrMap, attrs_find
+from tfc._runtime.core.attribute cimport Attr, AttrMap
 from tfc._runtime.core.base cimport (
-    Arena, Compute, Slice, arena_copy, compute_free, compute_make, float_mode_enter, float_mode_restore, slice_make,
-    slice_of, slice_width,
+    Arena, Compute, Slice, arena_copy, compute_free, compute_make, copy_bytes, counter_load, float_mode_enter,
+    float_mode_restore, slice_make, slice_of, slice_width,
 )
 from tfc._runtime.core.dtype cimport REF_TYPE_OFFSET, dtype_name
-from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_DataType
+from tfc._runtime.core.public_types cimport (
+    TF_ATTR_PLACEHOLDER, TF_INVALID_ARGUMENT, TF_OK, TF_OUT_OF_RANGE, TF_RESOURCE_EXHAUSTED, TF_DataType,
+)
 from tfc._runtime.core.shape cimport Shape, shape_check, shape_merge, shape_size, shape_text
-from tfc._runtime.core.status cimport Status, arena_new, status_clear, status_fail, status_ok
+from tfc._runtime.core.status cimport Status, arena_new, either, status_clear, status_fail, status_ok
 from tfc._runtime.core.tensor cimport Tensor, tensor_bytes, tensor_of_type, tensor_release
-from tfc._runtime.formats.op_def cimport ArgDef, ArgDefs, OpDef
+from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDef, ArgDefs, AttrDef, OpDef, op_def_find_attr
 from tfc._runtime.graph.graph cimport Edge, Operation, TF_Output, output_tensor
+from tfc._runtime.graph.handle_data cimport handle_data_shape
 from tfc._runtime.graph.partial_shapes cimport use_partial_shapes
 from tfc._runtime.ops.context cimport attr_named
 from tfc._runtime.ops.invoke cimport may_determine_shapes, op_compute, op_context, op_infer, op_inputs_are_known
@@ -89,6 +92,28 @@ cdef bint operation_check_inputs(const Operation* operation, Status* status) noe
     return True
 
 
+cdef bint operation_check_input(const Operation* operation, int position, TF_Output source,
+                                Status* status) noexcept nogil:
+    cdef const ArgDef* arg = operation.type.signature.inputs.items
+    if not 0 <= position < args_length(operation.type.signature.inputs, operation.attrs):
+        return status_fail(status, TF_OUT_OF_RANGE, "its attributes call for no input of index %d", position)
+    while position >= arg_length(arg, operation.attrs):
+        position -= arg_length(arg, operation.attrs)
+        arg += 1
+    return check_input(operation, arg, position, source, status)
+
+
+cdef bint operation_check_runnable(const Operation* operation, Status* status) noexcept nogil:
+    if operation.is_generic:
+        return status_fail(status, TF_INVALID_ARGUMENT, "an attribute is a placeholder, which only a function fills in")
+    if operation.refused_edit != TF_OK:
+        return status_fail(status, operation.refused_edit, "an edit of it was not made, because %s",
+                           either(operation.refused_edit == TF_RESOURCE_EXHAUSTED, "memory ran out",
+                                  "the control input was NULL or in another graph, or the full type was malformed"))
+    return (operation.graph == NULL or counter_load(&operation.graph.revision) == 0
+            or operation_check_inputs(operation, status))
+
+
 cdef void fold_small_constants(OpContext* ctx, Arena* arena) noexcept nogil:
     """Keeps the values that later shape functions may want. A failure here is left for a run to report."""
     cdef Compute compute = compute_make(1)
@@ -116,20 +141,18 @@ cdef void fold_small_constants(OpContext* ctx, Arena* arena) noexcept nogil:
 
 cdef void apply_declared_variable_shape(Operation* read) noexcept nogil:
     """Only for clients to see: a run takes the shape of the value that the variable then has."""
-    cdef const Operation* handle = read.inputs[0].source.oper
-    if op_type_is(&handle.type, "VarHandleOp"):
-        read.outputs[0] = tensor_of_type(read.outputs[0].dtype,
-                                         attrs_find(handle.attrs, slice_of("shape")).values.shapes)
+    cdef Shape shape = handle_data_shape(read.inputs[0].source)
+    read.outputs[0] = tensor_of_type(read.outputs[0].dtype, &shape)
 
 
-cdef bint infer_outputs(Operation* operation, Arena* arena, Status* status) noexcept nogil:
+cdef bint operation_infer(Operation* operation, Arena* arena, Status* status) noexcept nogil:
     cdef Tensor** inputs = <Tensor**>arena_new(arena, operation.input_count, sizeof(Tensor*), status)
     cdef AttrMap attrs = declared_attrs(operation.type.signature, operation.attrs)
     cdef OpContext ctx = op_context(operation.type.kernel, operation.name, attrs, inputs, operation.input_count,
                                     operation.outputs, operation.output_count, status)
     cdef int i
-    if inputs == NULL:
-        return False
+    if inputs == NULL or operation.type.kernel == NULL or operation.is_generic:
+        return inputs != NULL
     for i in range(operation.input_count):
         if operation.inputs[i].source.oper == NULL:
             return True
@@ -145,14 +168,59 @@ cdef bint infer_outputs(Operation* operation, Arena* arena, Status* status) noex
     return use_partial_shapes(operation, arena, status)
 
 
-cdef bint operation_complete(Operation* operation, Arena* arena, Status* status) noexcept nogil:
+cdef bint shapes_arguments(ArgDefs args, int attr) noexcept nogil:
+    cdef int i
+    for i in range(args.count):
+        if attr in (args.items[i].type_attr, args.items[i].number_attr, args.items[i].type_list_attr):
+            return True
+    return False
+
+
+cdef int open_attr(const OpDef* signature, const Attr* attr) noexcept nogil:
+    """The declared attribute that this placeholder leaves open, or NO_ATTR. The arguments' types must be known now."""
+    cdef int index = op_def_find_attr(signature, attr.name) if attr.type == TF_ATTR_PLACEHOLDER else NO_ATTR
+    if index == NO_ATTR or shapes_arguments(signature.inputs, index) or shapes_arguments(signature.outputs, index):
+        return NO_ATTR
+    return index
+
+
+cdef bint complete_generic_attrs(Operation* operation, Arena* arena, Status* status) noexcept nogil:
+    """Under a signature whose defaults are the placeholders, since those escape validation."""
+    cdef OpDef lenient = operation.type.signature[0]
+    cdef AttrMap rest = AttrMap(items=<Attr*>arena_new(arena, operation.attrs.count, sizeof(Attr), status), count=0)
+    cdef int i, index
+    lenient.attrs = <AttrDef*>arena_new(arena, lenient.attr_count, sizeof(AttrDef), status)
+    if rest.items == NULL or lenient.attrs == NULL:
+        return False
+    copy_bytes(lenient.attrs, operation.type.signature.attrs, lenient.attr_count * sizeof(AttrDef))
+    for i in range(operation.attrs.count):
+        index = open_attr(&lenient, &operation.attrs.items[i])
+        if index == NO_ATTR:
+            rest.items[rest.count] = operation.attrs.items[i]
+            rest.count += 1
+        else:
+            lenient.attrs[index].default = operation.attrs.items[i]
+            lenient.attrs[index].default_is_valid = True
+    return signature_complete_attrs(&lenient, rest, &operation.attrs, arena, status)
+
+
+cdef bint operation_describe(Operation* operation, Arena* arena, Status* status) noexcept nogil:
     cdef const OpDef* signature = operation.type.signature
-    if not (signature_complete_attrs(signature, operation.attrs, &operation.attrs, arena, status)
-            and operation_check_inputs(operation, status)):
+    cdef int i
+    operation.is_generic = False
+    for i in range(operation.attrs.count):
+        operation.is_generic |= open_attr(signature, &operation.attrs.items[i]) != NO_ATTR
+    if not (complete_generic_attrs(operation, arena, status) if operation.is_generic
+            else signature_complete_attrs(signature, operation.attrs, &operation.attrs, arena, status)):
         return False
     operation.output_count = args_length(signature.outputs, operation.attrs)
     operation.outputs = <Tensor*>arena_new(arena, operation.output_count, sizeof(Tensor), status)
     if operation.outputs == NULL:
         return False
     args_describe(signature.outputs, operation.attrs, operation.outputs)
-    return operation.type.kernel == NULL or infer_outputs(operation, arena, status)
+    return True
+
+
+cdef bint operation_complete(Operation* operation, Arena* arena, Status* status) noexcept nogil:
+    return (operation_describe(operation, arena, status) and operation_check_inputs(operation, status)
+            and operation_infer(operation, arena, status))

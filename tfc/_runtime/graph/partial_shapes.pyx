@@ -27,19 +27,11 @@ cdef bint could_hold_sizes(const Tensor* tensor) noexcept nogil:
 
 
 cdef bint is_op(const Operation* operation, const char* name) noexcept nogil:
-    return operation.type.function == NULL and op_type_is(&operation.type, name)
+    return not operation.is_generic and op_type_is(&operation.type, name)
 
 
 cdef Tensor* input_tensor(const Operation* operation, int index) noexcept nogil:
     return output_tensor(operation.inputs[index].source)
-
-
-cdef bint has_all_inputs(const Operation* operation) noexcept nogil:
-    cdef int i
-    for i in range(operation.input_count):
-        if operation.inputs[i].source.oper == NULL:
-            return False
-    return operation.input_count > 0
 
 
 cdef bint step_back_through_slice(const Operation* operation, Element* element) noexcept nogil:
@@ -110,8 +102,6 @@ cdef bint trace(TF_Output output, int64_t index, int64_t* value) noexcept nogil:
         if tensor.data != NULL:
             value[0] = tensor_int(tensor, element.index)
             return value[0] == <int32_t>value[0]
-        if not has_all_inputs(element.output.oper):
-            return False
         value[0] = reported_size(element)
         if value[0] != UNKNOWN:
             return value[0] <= INT32_MAX

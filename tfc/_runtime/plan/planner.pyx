@@ -1,5 +1,6 @@
 from libc.stdio cimport snprintf
 
+from tfc._runtime.core.base cimport lock_release, lock_shared
 from tfc._runtime.core.log cimport log_is_on, log_write
 from tfc._runtime.core.shape cimport Shape, shape_of_rank, shape_text
 from tfc._runtime.core.tensor cimport Tensor
@@ -100,7 +101,11 @@ cdef void log_plan(const Plan* plan) noexcept nogil:
 cdef Plan* plan_build(Run* run, Origin origin, Tensor** arguments, int argument_count, bint any_shapes) noexcept nogil:
     cdef Ir ir = ir_empty(run)
     cdef Plan* plan = NULL
-    if lower(&ir, origin, arguments, argument_count, any_shapes) and optimize(&ir):
+    cdef bint is_lowered
+    lock_shared(&run.engine.graph.editing)
+    is_lowered = lower(&ir, origin, arguments, argument_count, any_shapes)
+    lock_release(&run.engine.graph.editing)
+    if is_lowered and optimize(&ir):
         plan = plan_emit(&ir)
     ir_free(&ir)
     if plan != NULL and log_is_on():

@@ -6,6 +6,7 @@ from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
 from tfc._runtime.core.shape cimport UNKNOWN
 from tfc._runtime.core.status cimport allocated, arena_new, status_fail
 from tfc._runtime.graph.graph cimport Operation, TF_Output
+from tfc._runtime.graph.operation cimport operation_check_runnable
 from tfc._runtime.graph.request cimport Selection, operation_key, selection_feed
 from tfc._runtime.ops.dataflow_roles cimport (
     DATAFLOW_ENTER, DATAFLOW_EXIT, DATAFLOW_MERGE, DATAFLOW_NEXT_ITERATION, DataflowRole, dataflow_role,
@@ -209,6 +210,8 @@ cdef bint schedule_make(Ir* ir, const Vector* operations, const DataflowLoop* fr
         return False
     for i in range(count):
         tasks[i].operation = operation_at(operations, i)
+        if not operation_check_runnable(tasks[i].operation, ir.status):
+            return blame_node(ir.status, tasks[i].operation.name, tasks[i].operation.type.signature.name)
         hash_map_put(&schedule.tasks, operation_key(tasks[i].operation), &tasks[i])
     for i in range(0 if frame == NULL else frame.enters.count):
         task_of(schedule, operation_at(&frame.enters, i)).is_argument = True

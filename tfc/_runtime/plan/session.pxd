@@ -14,6 +14,8 @@ from tfc._runtime.plan.engine cimport Engine
 cdef struct Session "TF_Session":
     Engine engine
     int64_t id  # Unique in the process.
+    Session* previous_open  # These two link the sessions that clients hold.
+    Session* next_open
     HashMap partial_runs  # Under the engine's lock: counted objects, by handle.
 
 cdef extern Session* session_new(Graph* graph, const SessionConfig* config, Status* status) noexcept nogil
