@@ -1,6 +1,6 @@
 """Resizing images. Positions are computed in float32, whose rounding decides which pixels are read."""
 
-from libc.math cimport ceilf, floorf, roundf
+from libc.math cimport floorf, roundf
 from libc.stdint cimport INT32_MAX, int16_t, int32_t, int64_t, int8_t, uint16_t, uint8_t
 from libc.string cimport memcpy
 
@@ -12,16 +12,10 @@ from tfc._runtime.core.public_types cimport (
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_text
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_element
-from tfc._runtime.ops.context cimport (
-    attr_int, input_as_shape, input_shape, input_with_rank, scratch_array, set_output_shape,
-)
+from tfc._runtime.ops.context cimport attr_int, input_as_shape, input_with_rank, scratch_array, set_output_shape
 from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OpContext
 from tfc._runtime.ops.registry cimport define_op
 
-
-cdef enum Sampling:
-    SAMPLING_BILINEAR
-    SAMPLING_NEAREST
 
 cdef enum:
     NEAREST_SIZE_LIMIT = 1 << 24  # From here on, float32 cannot name every pixel.
@@ -36,12 +30,6 @@ ctypedef fused Pixel:
     int64_t
     float
     double
-
-# Where one output row or column comes from: `low`, moved by `weight` of the way to `high`.
-cdef struct Sample:
-    int32_t low
-    int32_t high
-    float weight
 
 cdef struct Resizing:
     const Tensor* images
@@ -64,12 +52,14 @@ cdef bint check_images(OpContext* ctx, const Shape* images) noexcept nogil:
         limit)
 
 
-cdef bint resize_shape(OpContext* ctx) noexcept nogil:
-    cdef Shape images, size
-    if attr_int(ctx, "align_corners") and attr_int(ctx, "half_pixel_centers"):
-        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "align_corners and half_pixel_centers exclude each other")
-    if not (input_with_rank(ctx, 0, 4, "images", &images) and check_images(ctx, &images)
-            and input_as_shape(ctx, 1, "size", &size)):
+cdef bint resize_check_alignment(OpContext* ctx) noexcept nogil:
+    return not (attr_int(ctx, "align_corners") and attr_int(ctx, "half_pixel_centers")) or status_fail(
+        ctx.status, TF_INVALID_ARGUMENT, "align_corners and half_pixel_centers exclude each other")
+
+
+cdef bint resize_set_output(OpContext* ctx, Shape images, int size_index) noexcept nogil:
+    cdef Shape size
+    if not input_as_shape(ctx, size_index, "size", &size):
         return False
     if size.rank != UNKNOWN and size.rank != 2:
         return status_fail(ctx.status, TF_INVALID_ARGUMENT, "size must have 2 elements, but has %d", size.rank)
@@ -80,26 +70,25 @@ cdef bint resize_shape(OpContext* ctx) noexcept nogil:
     return set_output_shape(ctx, 0, &images)
 
 
-cdef inline int32_t nearest_inside(float position, int64_t size) noexcept nogil:
-    return <int32_t>min(max(<int64_t>position, 0), size - 1)
+cdef bint resize_shape(OpContext* ctx) noexcept nogil:
+    cdef Shape images
+    return (resize_check_alignment(ctx) and input_with_rank(ctx, 0, 4, "images", &images)
+            and check_images(ctx, &images) and resize_set_output(ctx, images, 1))
 
 
-cdef void find_samples(const OpContext* ctx, int axis, Sample* samples) noexcept nogil:
-    cdef int64_t i, source_size = input_shape(ctx, 0).dims[axis], size = ctx.outputs[0].shape.dims[axis]
+cdef void resize_samples(const OpContext* ctx, int64_t source_size, int64_t size, Sample* samples) noexcept nogil:
+    cdef int64_t i
     cdef bint aligns_corners = attr_int(ctx, "align_corners")
-    cdef int64_t ends = aligns_corners and size > 1
-    cdef float scale = <float>(source_size - ends) / <float>(size - ends)
+    cdef float scale = resize_scale(ctx, source_size, size)
     cdef float centre = 0.5 if attr_int(ctx, "half_pixel_centers") else 0
-    cdef volatile float scaled  # So that no compiler fuses this product's rounding away.
-    cdef float position
+    cdef float scaled, position
     for i in range(size):
-        scaled = (<float>i + centre) * scale
+        scaled = rounded_product(<float>i + centre, scale)
         if ctx.kernel.variant == SAMPLING_NEAREST:
             samples[i].low = nearest_inside(roundf(scaled) if aligns_corners else floorf(scaled), source_size)
         else:
             position = scaled - centre
-            samples[i] = Sample(low=nearest_inside(floorf(position), source_size),
-                                high=nearest_inside(ceilf(position), source_size), weight=position - floorf(position))
+            samples[i] = sample_between(position, source_size)
 
 
 cdef bint resize(OpContext* ctx, size_t line_count,
@@ -113,8 +102,8 @@ cdef bint resize(OpContext* ctx, size_t line_count,
     cdef Resizing job = Resizing(images=ctx.inputs[0], output=ctx.outputs[0].data, height=dims[1], width=dims[2],
                                  channels=dims[3], rows=samples, cols=samples + dims[1],
                                  lines=<float*>(<char*>samples + sample_bytes))
-    find_samples(ctx, 1, samples)
-    find_samples(ctx, 2, samples + dims[1])
+    resize_samples(ctx, job.images.shape.dims[1], dims[1], samples)
+    resize_samples(ctx, job.images.shape.dims[2], dims[2], samples + dims[1])
     parallel_for(ctx.compute.threads, dims[0] * dims[1], line_size // 2 + 4 * dims[2], fill_rows, &job)
     return True
 
