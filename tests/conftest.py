@@ -26,7 +26,8 @@ def libraries(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for isa in INSTRUCTION_SETS:
             patch.setenv("TFC_ISA", isa)
-            library = Library(shutil.copy(tfc.get_library(), tmp_path_factory.mktemp(isa)))
+            original = Path(tfc.get_library())
+            library = Library(shutil.copytree(original.parent, tmp_path_factory.mktemp(isa) / "lib") / original.name)
             if library.TFC_InstructionSet().decode() == isa:
                 found[isa] = library
     return found

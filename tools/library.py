@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tools import case_table, signature_table
+from tools.companions import CODECS, available_codecs, build_companions, companion_name
 from tools.jobs import ROOT, BuildError, Job, run_jobs, write_if_changed
 from tools.translation import translation
 
@@ -83,7 +84,7 @@ def build_primitives(variant: Variant) -> list[Path]:
     for source in sources("csrc", "*.c"):
         if source.parent.name == "isa":
             jobs += [variant.compile(source, flags, f".{isa}") for isa, flags in isa_flags.items()]
-        else:
+        elif source.parent != CODECS:
             jobs.append(variant.compile(source, []))
     run_jobs(jobs)
     return [job.output for job in jobs]
@@ -127,6 +128,17 @@ def build_library(variant: Variant = RELEASE) -> Path:
     return library
 
 
+def libraries_in_package() -> list[Path]:
+    """Where the results of `build_libraries` belong."""
+    companions = map(companion_name, available_codecs(RELEASE.compiler))
+    return [LIBRARY_IN_PACKAGE, *map(LIBRARY_IN_PACKAGE.with_name, companions)]
+
+
+def build_libraries(variant: Variant = RELEASE) -> list[Path]:
+    """libtfc.so, and then those of its companions that this system can build."""
+    return [build_library(variant), *build_companions(variant.compiler, C_FLAGS, variant.folder)]
+
+
 def install_file(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     target.unlink(missing_ok=True)  # Overwriting a library would crash processes that have it loaded.
@@ -135,6 +147,7 @@ def install_file(source: Path, target: Path) -> None:
 
 if __name__ == "__main__":
     try:
-        install_file(build_library(), ROOT / LIBRARY_IN_PACKAGE)
+        for built in build_libraries():
+            install_file(built, ROOT / LIBRARY_IN_PACKAGE.with_name(built.name))
     except BuildError as error:
         sys.exit(str(error))

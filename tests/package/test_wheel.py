@@ -28,6 +28,7 @@ def test_installed_wheel_runs_from_python_c_and_cython(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         files = set(archive.namelist())
     assert {"tfc/py.typed", "tfc/capi/__init__.pyi", "tfc/_bindings/tensor.pyi", "tfc/include/tfc/tfc.h"} <= files
+    assert {"tfc/lib/libtfc_jpeg.so", "tfc/lib/libtfc_png.so"} <= files
     assert not any("_runtime" in file for file in files)
 
     site = tmp_path / "site packages"
