@@ -116,3 +116,12 @@ def test_writing_a_strided_slice(check_op, rng, dtype):
         check_op("TensorStridedSliceUpdate", tensor, *notation, random_array(rng, value_shape, dtype), **masks)
     check_op.rejects("StridedSliceGrad", shape, *notation, misfit, match="dy must have", **masks)
     check_op.rejects("TensorStridedSliceUpdate", tensor, *notation, misfit, match="broadcast", **masks)
+
+
+@pytest.mark.parametrize(("indices", "corner"), [([1, 2], (1, 2)), ([-5, INT64.max], (0, 3))])
+def test_a_dynamic_update_is_moved_to_fit(check_op, rng, indices, corner):
+    target, update = random_array(rng, (4, 6)), random_array(rng, (2, 3))
+    expected = target.copy()
+    expected[corner[0] : corner[0] + 2, corner[1] : corner[1] + 3] = update
+    check_op("XlaDynamicUpdateSlice", target, update, np.int64(indices), expected=expected)
+    check_op.rejects("XlaDynamicUpdateSlice", update, target, np.int64(indices), match="fit")

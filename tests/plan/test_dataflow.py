@@ -5,6 +5,7 @@ import contextlib
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from support.client import Code, Graph, Session
 from support.compare import Traced, assert_close, fails_with
@@ -126,6 +127,16 @@ def test_a_loop_body_is_planned_once_with_its_variables_packed(compare, lib, rng
         _, result = tf1.while_loop(lambda i, _: i < n, lambda i, h: (i + 1, tf.tanh(h @ kernel)), (0, tf.ones([2, 6])))
     compare(graph, result, *counts(9, 0, 4))
     assert planned_steps().count("FusedMatMul") == 1
+
+
+def test_a_frozen_loop_over_lists_gives_what_its_function_does(lib, rng):
+    traced = Traced(lambda xs: tf.scan(lambda total, x: tf.tanh(total) + x, xs), tf.TensorSpec([None, 3]))
+    frozen = convert_variables_to_constants_v2(traced.concrete, lower_control_flow=True)
+    graph_def = frozen.graph.as_graph_def()
+    assert {"Enter", "TensorListSetItem"} <= {node.op for node in graph_def.node}
+    session = Session(Graph(lib, graph_def))
+    for xs in (random_array(rng, (40, 3)), random_array(rng, (1, 3))):
+        assert_close(session.run(frozen.outputs[0].name, {frozen.inputs[0].name: xs}), traced.concrete(xs).numpy())
 
 
 def test_a_loop_updates_a_variable(compare):

@@ -158,11 +158,12 @@ cdef bint while_compute(OpContext* ctx) noexcept nogil:
         free_taken(state, ctx.input_count)
 
 
-cdef void advance_variables(const DataflowLoop* loop, Tensor** state, Tensor* nexts) noexcept nogil:
-    cdef size_t i
-    for i in range(loop.enters.count):
-        if loop.nexts[i] != NULL:
-            tensor_release(state[i])
+cdef void fill_state(OpContext* ctx, const DataflowLoop* loop, Tensor** state, Tensor* nexts) noexcept nogil:
+    cdef int i
+    for i in range(ctx.input_count):
+        if loop.nexts[i] == NULL:
+            tensor_share(state[i], ctx.inputs[i])
+        else:
             tensor_move(state[i], nexts)
             nexts += 1
 
@@ -171,11 +172,11 @@ cdef bint iterate(OpContext* ctx, LoopFunction* body, Tensor** state, Tensor* re
     cdef bint goes_on = True, exits = False
     cdef int i
     while goes_on:
-        if not (prepare(<Run*>ctx.run, body, state) and plan_execute(<Run*>ctx.run, body.plan, state, False, results)):
+        if not (prepare(<Run*>ctx.run, body, state) and plan_execute(<Run*>ctx.run, body.plan, state, True, results)):
             return False
         goes_on, exits = is_true(&results[RESULT_GOES_ON]), is_true(&results[RESULT_EXITS])
         if goes_on:
-            advance_variables(body.branch.loop, state, results + FIRST_EXIT_RESULT + ctx.output_count)
+            fill_state(ctx, body.branch.loop, state, results + FIRST_EXIT_RESULT + ctx.output_count)
         for i in range(ctx.output_count if exits and not goes_on else 0):
             tensor_move(&ctx.outputs[i], &results[FIRST_EXIT_RESULT + i])
         for i in range(body.plan.result_count):
@@ -187,6 +188,7 @@ cdef bint dataflow_loop_compute(OpContext* ctx) noexcept nogil:
     cdef LoopFunction body = LoopFunction(branch=<const Branch*>ctx.state, plan=NULL, replans=0)
     cdef Tensor* results = <Tensor*>memory_alloc((FIRST_EXIT_RESULT + ctx.output_count + ctx.input_count)
                                                  * sizeof(Tensor))
+    ctx.expiring_inputs = 0  # Each pass consumes its arguments, and the next needs the invariants again.
     cdef Tensor** state = take_inputs(ctx, 0) if allocated(results != NULL, ctx.status) else NULL
     cdef bint succeeded = state != NULL and iterate(ctx, &body, state, results)
     object_release(body.plan)

@@ -32,6 +32,9 @@ cdef struct Engine:
     HashMap constants
     HashMap instances
     Arena instance_memory
+    # Whoever counts first has this run, so that calls which do not overlap need no lock.
+    int64_t main_run_claims
+    Run* main_run
     # Only ever held briefly. It guards the rest.
     Mutex lock
     HashMap plans
@@ -56,6 +59,7 @@ cdef struct Run:
     Vector frames  # Of Frame*, one for each depth of calls.
     size_t depth
     WireWriter key
+    bint is_main
     Run* next_idle
 
 # For a zeroed engine. Retains the graph.

@@ -3,8 +3,8 @@ from libc.stdlib cimport getenv
 from libc.string cimport strcmp, strstr
 
 from tfc._runtime.core.base cimport (
-    MAX_THREADS, compute_free, compute_make, counter_load, default_thread_count, memory_alloc_zeroed, memory_free,
-    monotonic_ns, mutex_lock, mutex_unlock, vector_free, vector_pointer, wire_writer_free,
+    MAX_THREADS, compute_free, compute_make, counter_add, counter_load, default_thread_count, memory_alloc_zeroed,
+    memory_free, monotonic_ns, mutex_lock, mutex_unlock, vector_free, vector_pointer, wire_writer_free,
 )
 from tfc._runtime.core.objects cimport object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_CANCELLED, TF_DEADLINE_EXCEEDED
@@ -56,23 +56,40 @@ cdef void engine_free(Engine* engine) noexcept nogil:
         run = engine.idle_runs
         engine.idle_runs = run.next_idle
         free_run(run)
+    if engine.main_run != NULL:
+        free_run(engine.main_run)
     resources_free(&engine.resources)
     object_release(engine.graph)
 
 
-cdef Run* run_begin(Engine* engine, int64_t timeout_ms, Status* status) noexcept nogil:
+cdef Run* new_run(Engine* engine, bint is_main) noexcept nogil:
+    cdef Run* run = <Run*>memory_alloc_zeroed(1, sizeof(Run))
+    if run != NULL:
+        run.engine, run.is_main = engine, is_main
+        run.compute = compute_make(engine.config.threads)
+    return run
+
+
+cdef Run* take_run(Engine* engine) noexcept nogil:
     cdef Run* run
+    if counter_add(&engine.main_run_claims, 1) == 1:
+        if engine.main_run == NULL:
+            engine.main_run = new_run(engine, True)
+        if engine.main_run != NULL:
+            return engine.main_run
+    counter_add(&engine.main_run_claims, -1)
     mutex_lock(&engine.lock)
     run = engine.idle_runs
     if run != NULL:
         engine.idle_runs = run.next_idle
     mutex_unlock(&engine.lock)
-    if run == NULL:
-        run = <Run*>memory_alloc_zeroed(1, sizeof(Run))
-        if not allocated(run != NULL, status):
-            return NULL
-        run.engine = engine
-        run.compute = compute_make(engine.config.threads)
+    return new_run(engine, False) if run == NULL else run
+
+
+cdef Run* run_begin(Engine* engine, int64_t timeout_ms, Status* status) noexcept nogil:
+    cdef Run* run = take_run(engine)
+    if not allocated(run != NULL, status):
+        return NULL
     run.status = status
     run.is_cancelled = NULL
     run.deadline_ns = monotonic_ns() + min(timeout_ms, <int64_t>1 << 40) * 1000000 if timeout_ms > 0 else 0
@@ -81,6 +98,9 @@ cdef Run* run_begin(Engine* engine, int64_t timeout_ms, Status* status) noexcept
 
 cdef void run_end(Run* run) noexcept nogil:
     cdef Engine* engine = run.engine
+    if run.is_main:
+        counter_add(&engine.main_run_claims, -1)
+        return
     mutex_lock(&engine.lock)
     run.next_idle = engine.idle_runs
     engine.idle_runs = run

@@ -2,23 +2,25 @@ from libc.string cimport memset, strstr
 
 from tfc._runtime.core.base cimport Vector, hash_map_free, slice_of, vector_pointer
 from tfc._runtime.core.dtype cimport REF_TYPE_OFFSET
-from tfc._runtime.core.public_types cimport TF_BOOL, TF_INVALID_ARGUMENT, TF_RESOURCE, TF_DataType
+from tfc._runtime.core.public_types cimport TF_BOOL, TF_INVALID_ARGUMENT, TF_RESOURCE, TF_VARIANT, TF_DataType
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.formats.graph_def cimport CONTROL_SLOT
 from tfc._runtime.graph.graph cimport Operation, TF_Output, node_name_is_valid
 from tfc._runtime.graph.operation cimport operation_arg_dtype
 from tfc._runtime.graph.request cimport Request, Selection, request_select, selection_feed, selection_free
+from tfc._runtime.ops.context cimport same_shape_as_input, share_output
 from tfc._runtime.ops.dataflow_roles cimport (
     DATAFLOW_ENTER, DATAFLOW_MERGE, DATAFLOW_NONE, DATAFLOW_SWITCH, DATAFLOW_TRIGGER, DataflowRole, dataflow_role,
 )
 from tfc._runtime.ops.invoke cimport blame_node
+from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OpContext
 from tfc._runtime.ops.registry cimport OpType, op_type_has_effects, op_type_is
 from tfc._runtime.plan.control_flow cimport dataflow_loop_kernel
 from tfc._runtime.plan.guards cimport (
     Guard, Guards, add_merge, guard_enter, guard_intersect, guard_restrict, guard_unite, guard_value, require_live,
 )
 from tfc._runtime.plan.inlining cimport Values, lower_node
-from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_add_private_node, ir_add_scalar, ir_new
+from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_add_private_node, ir_add_scalar, ir_new, private_kernel
 from tfc._runtime.plan.references cimport dereference, find_resource_form, is_reference, lower_as_resource_form
 from tfc._runtime.plan.schedule cimport (
     DataflowLoop, Schedule, Task, is_back_edge, operation_at, schedule_free, schedule_make, task_of,
@@ -102,7 +104,12 @@ cdef bint set_outputs(Lowering* self, Task* task, Value* first, Value* second) n
     return task.outputs != NULL
 
 
+cdef bint share_input(OpContext* ctx) noexcept nogil:
+    return share_output(ctx, 0, ctx.inputs[0])
+
+
 cdef bint lower_switch(Lowering* self, Task* task) noexcept nogil:
+    cdef Node* view
     cdef Value* data = value_of(self, &task.operation.inputs[0].source)
     cdef Value* predicate = elements_of(self, &task.operation.inputs[1].source)
     cdef int sense
@@ -113,7 +120,15 @@ cdef bint lower_switch(Lowering* self, Task* task) noexcept nogil:
         task.output_guards[sense] = task.guard
         if not guard_restrict(&self.guards, task.operation.name, &task.output_guards[sense], predicate, sense):
             return False
-    return set_outputs(self, task, data, data)
+    if self.frame == NULL or data == NULL or data.tensor.dtype != TF_VARIANT:
+        return set_outputs(self, task, data, data)
+    # Were the list itself to leave the loop, it would outlive every pass, and none could change it in place.
+    guard_enter(&self.guards, task.output_guards[0])
+    view = ir_add_private_node(self.ir, task.operation.name, "Switch",
+                               private_kernel(same_shape_as_input, share_input, OP_OWN_OUTPUTS, 0), &data, 1, 1)
+    if view != NULL:
+        view.output_tensors[0].dtype = TF_VARIANT
+    return view != NULL and set_outputs(self, task, view.outputs, data)
 
 
 cdef bint lower_loop_variable(Lowering* self, Task* task, int back) noexcept nogil:

@@ -15,7 +15,8 @@ from tfc._runtime.ops.families.scatter cimport start_output_from_input
 from tfc._runtime.ops.float8 cimport FLOAT8_TYPES
 from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OpContext
 from tfc._runtime.ops.region cimport (
-    COMMON_QUANTIZED_TYPES, VALUE_TYPES, Region, copy_rows, fill_tensor, region_of, region_slice, region_to_output,
+    COMMON_QUANTIZED_TYPES, VALUE_TYPES, Region, copy_rows, fill_tensor, region_copy, region_of, region_slice,
+    region_to_output,
 )
 from tfc._runtime.ops.registry cimport define_op
 from tfc._runtime.ops.slice_spec cimport SliceSpec, slice_spec_assign, slice_spec_parse, slice_spec_region
@@ -91,6 +92,35 @@ cdef bint strided_slice_update_shape(OpContext* ctx) noexcept nogil:
 cdef bint strided_slice_update_compute(OpContext* ctx) noexcept nogil:
     return start_output_from_input(ctx) and write_strided_slice(ctx)
 
+cdef bint dynamic_update_shape(OpContext* ctx) noexcept nogil:
+    cdef const Shape* update = input_shape(ctx, 1)
+    cdef Shape shape = ctx.inputs[0].shape
+    cdef int axis
+    if not (check_one_per_axis(ctx, 2, "indices", &shape)
+            and (shape.rank == UNKNOWN or check_rank(ctx, 1, shape.rank, shape.rank, "update"))):
+        return False
+    for axis in range(min(shape.rank, update.rank)):
+        if UNKNOWN != shape.dims[axis] < update.dims[axis]:
+            return status_fail(ctx.status, TF_INVALID_ARGUMENT, "an update of shape %s does not fit into %s",
+                               shape_text(update).chars, shape_text(&shape).chars)
+    return set_output_shape(ctx, 0, &shape)
+
+
+cdef bint dynamic_update_compute(OpContext* ctx) noexcept nogil:
+    """The update is moved as far as it takes to fit."""
+    cdef Region part, update
+    cdef int64_t room
+    cdef int axis
+    if not start_output_from_input(ctx):
+        return False
+    region_of(&part, &ctx.outputs[0])
+    region_of(&update, ctx.inputs[1])
+    for axis in range(part.rank):
+        room = part.dims[axis] - update.dims[axis]
+        region_slice(&part, axis, min(max(tensor_int(ctx.inputs[2], axis), 0), room), update.dims[axis], 1)
+    return region_copy(ctx, &part, &update)
+
+
 cdef bint band_part_shape(OpContext* ctx) noexcept nogil:
     cdef const Shape* shape = input_shape(ctx, 0)
     cdef const Tensor* diagonals
@@ -132,4 +162,6 @@ cdef public void define_slicing_ops() noexcept nogil:
     define_op("StridedSliceGrad", strided_slice_grad_shape, strided_slice_grad_compute, types | OBJECT_TYPES, 0)
     define_op("TensorStridedSliceUpdate", strided_slice_update_shape, strided_slice_update_compute,
               types | OBJECT_TYPES, OP_OWN_OUTPUTS)
+    define_op("XlaDynamicUpdateSlice", dynamic_update_shape, dynamic_update_compute, NUMBER_TYPES | 1 << TF_BOOL,
+              OP_OWN_OUTPUTS)
     define_op("MatrixBandPart", band_part_shape, band_part_compute, NUMBER_TYPES | 1 << TF_BOOL, 0)
