@@ -14,7 +14,9 @@ from tfc._runtime.core.status cimport Status, status_clear
 from tfc._runtime.formats.attr_value cimport attr_map_write
 from tfc._runtime.formats.fields cimport OP_LIST_OP, OP_NAME
 from tfc._runtime.formats.op_def cimport AttrDef, OpDef
+from tfc._runtime.ops.kernel cimport Kernel
 from tfc._runtime.ops.registry cimport OpType, op_type_is_call, registry_find, registry_has, registry_op_list
+from tfc._runtime.plan.references cimport find_resource_form
 
 
 cdef enum:
@@ -47,17 +49,27 @@ cdef void write_constraint(WireWriter* writer, const AttrDef* declared, int64_t 
     attr_map_write(writer, KERNEL_CONSTRAINT, AttrMap(items=&allowed, count=1))
 
 
+cdef const Kernel* running_kernel(const OpType* type) noexcept nogil:
+    """An op on references is run by its form for resources, if that takes the same inputs."""
+    cdef OpType form
+    if not find_resource_form(type, &form):
+        return type.kernel
+    return form.kernel if form.signature.inputs.count == type.signature.inputs.count else NULL
+
+
 cdef bint write_kernel(WireWriter* writer, Slice name, Status* status) noexcept nogil:
+    cdef const Kernel* kernel
     cdef OpType type
     cdef size_t begun
     if not registry_find(name, &type, status):
         return False
-    if type.kernel != NULL or op_type_is_call(&type):
+    kernel = running_kernel(&type)
+    if kernel != NULL or op_type_is_call(&type):
         begun = wire_begin(writer, KERNEL_LIST_KERNEL)
         wire_put_bytes(writer, KERNEL_OP, name)
         wire_put_bytes(writer, KERNEL_DEVICE_TYPE, slice_of("CPU"))
-        if type.kernel != NULL and type.kernel.types != ALL_TYPES and constrained_attr(type.signature) != NULL:
-            write_constraint(writer, constrained_attr(type.signature), type.kernel.types)
+        if kernel != NULL and kernel.types != ALL_TYPES and constrained_attr(type.signature) != NULL:
+            write_constraint(writer, constrained_attr(type.signature), kernel.types)
         wire_end(writer, begun)
     return True
 
