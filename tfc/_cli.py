@@ -88,6 +88,19 @@ def _define_run(parser: _Parser) -> None:
     parser.add_argument(
         "--fetch", action="append", default=[], metavar="NAME", help="an output to compute; repeatable (default: all)"
     )
+    _define_choice_of_signature(parser)
+
+
+def _define_check(parser: _Parser) -> None:
+    parser.description = (
+        "List the ops and dtypes that a model needs, to load and to run one signature, and that tfc lacks.\n"
+        "Nothing is run. The exit code is 1 if anything is lacking."
+    )
+    parser.add_argument("model", type=Path, metavar="MODEL", help=_MODEL_HELP)
+    _define_choice_of_signature(parser)
+
+
+def _define_choice_of_signature(parser: _Parser) -> None:
     parser.add_argument(
         "--signature", metavar="KEY", help="a SavedModel's signature (default: the only one, or else serving_default)"
     )
@@ -106,6 +119,7 @@ def _parse_arguments() -> argparse.Namespace:
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
     _define_config(config := commands.add_parser("config", help="print the flags that compile and link a C program"))
     _define_show(commands.add_parser("show", help="list a model's inputs and outputs"))
+    _define_check(commands.add_parser("check", help="list the ops that a model needs and tfc lacks"))
     _define_run(commands.add_parser("run", help="run a model on .npy files"))
     arguments = parser.parse_args()
     if arguments.command == "config" and not (arguments.cflags or arguments.libs or arguments.library):
@@ -123,6 +137,10 @@ def _dispatch(arguments: argparse.Namespace) -> None:
         from tfc._commands.show import show
 
         show(arguments.model)
+    elif arguments.command == "check":
+        from tfc._commands.check import check
+
+        check(arguments.model, arguments.tags, arguments.signature)
     else:
         from tfc._commands.run import run
 

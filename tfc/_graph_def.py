@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tfc._bindings.graph import Graph, Operation
 from tfc._feeds import describe
+from tfc._other_formats import naming_other_formats
 from tfc._specs import SignatureDef, TensorSpec
 from tfc.errors import OpError
 
@@ -14,13 +15,19 @@ _PLACEHOLDERS = {*REQUIRED_PLACEHOLDERS, "PlaceholderWithDefault"}
 
 
 def read_graph_def(file: Path) -> Graph:
-    try:
-        graph = Graph.from_graph_def(file.read_bytes())
-    except OpError as error:
-        raise type(error)(f"cannot load {file} as a binary GraphDef: {error}") from None
-    if not graph.operations():
-        raise ValueError(f"cannot load {file} as a binary GraphDef: it holds no nodes")
+    with naming_other_formats(file):
+        try:
+            graph = Graph.from_graph_def(file.read_bytes())
+        except OpError as error:
+            raise type(error)(f"cannot load {file} as a binary GraphDef: {error}") from None
+        if not graph.operations():
+            raise ValueError(f"cannot load {file} as a binary GraphDef: it holds no nodes")
     return graph
+
+
+def refuse_tags(file: Path, tags: list[str] | None) -> None:
+    if tags is not None:
+        raise ValueError(f"{file} is a GraphDef, which has no tags or signatures")
 
 
 def _is_terminal(operation: Operation) -> bool:

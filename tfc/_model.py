@@ -12,13 +12,19 @@ from typing import Any, Self
 
 from tfc._bindings.graph import Graph
 from tfc._bindings.session import Runner
-from tfc._graph_def import infer_signature, read_graph_def
-from tfc._saved_model import choose_meta_graph, read_meta_graphs, saved_model_folder
+from tfc._graph_def import infer_signature, read_graph_def, refuse_tags
+from tfc._other_formats import refuse_lfs_pointers
+from tfc._saved_model import (
+    DEFAULT_KEY,
+    choose_meta_graph,
+    default_key,
+    no_such_signature,
+    read_meta_graphs,
+    saved_model_folder,
+)
 from tfc._session import session_config
 from tfc._signature import Signature
 from tfc._specs import SignatureDef
-
-_DEFAULT_KEY = "serving_default"
 
 
 class _Deferred:
@@ -33,7 +39,7 @@ class _Deferred:
 
 class _Signatures(dict[str, Signature]):
     def __missing__(self, key: str) -> Signature:
-        raise KeyError(f"no signature {key!r}; the model has: {', '.join(self) or 'none'}")
+        raise KeyError(no_such_signature(key, self))
 
 
 class Model:
@@ -62,15 +68,12 @@ class Model:
         """The graph that it runs, until it is closed."""
         return self._runner.graph
 
-    def _default_key(self) -> str:
-        return next(iter(self._signatures)) if len(self._signatures) == 1 else _DEFAULT_KEY
-
     def _signature(self, key: str | None = None) -> Signature:
         """With no signatures at all the default is an empty one, to select tensors of the graph from."""
         if key is None and not self._signatures:
-            return self._bind(_DEFAULT_KEY, SignatureDef({}, {}))
+            return self._bind(DEFAULT_KEY, SignatureDef({}, {}))
         try:
-            return self._signatures[self._default_key() if key is None else key]
+            return self._signatures[default_key(self._signatures) if key is None else key]
         except KeyError as error:
             raise ValueError(*error.args) from None
 
@@ -107,11 +110,11 @@ def _names(names: str | Iterable[str] | None) -> list[str] | None:
 def _open(path: Path, tags: list[str] | None, config: bytes) -> tuple[Runner, dict[str, SignatureDef]]:
     if folder := saved_model_folder(path):
         meta_graph = choose_meta_graph(read_meta_graphs(folder), tags)
+        refuse_lfs_pointers(folder)
         return Runner(Graph(), config, folder.absolute(), meta_graph.tags), meta_graph.signatures
     graph = read_graph_def(path)
-    if tags is not None:
-        raise ValueError(f"{path} is a GraphDef, which has no tags or signatures")
-    return Runner(graph, config), {_DEFAULT_KEY: infer_signature(graph)}
+    refuse_tags(path, tags)
+    return Runner(graph, config), {DEFAULT_KEY: infer_signature(graph)}
 
 
 def load(
@@ -139,7 +142,7 @@ def load(
     recipe = (functools.partial(load, **options), (str(Path(path).absolute()),))
     model = Model(*_open(Path(path), tags, session_config(threads)), recipe)
     if inputs is not None or outputs is not None:
-        model._signatures[model._default_key()] = model._signature()._select(inputs, outputs)
+        model._signatures[default_key(model._signatures)] = model._signature()._select(inputs, outputs)
     return model
 
 

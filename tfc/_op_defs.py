@@ -14,8 +14,8 @@ from tfc._wire import Message
 
 _LIST_OP = 1
 _NAME = 1  # Of an op, an argument and an attribute alike.
-_OP_INPUT, _OP_OUTPUT, _OP_ATTR = 2, 3, 4
-_ARG_TYPE, _ARG_TYPE_ATTR, _ARG_NUMBER_ATTR, _ARG_TYPE_LIST_ATTR = 3, 4, 5, 6
+_OP_INPUT, _OP_OUTPUT, _OP_ATTR, _OP_IS_STATEFUL = 2, 3, 4, 17
+_ARG_TYPE, _ARG_TYPE_ATTR, _ARG_NUMBER_ATTR, _ARG_TYPE_LIST_ATTR, _ARG_IS_REFERENCE = 3, 4, 5, 6, 16
 _ATTR_KIND, _ATTR_DEFAULT, _ATTR_ALLOWED = 2, 3, 7
 
 
@@ -24,6 +24,7 @@ class Argument(NamedTuple):
 
     name: str
     dtype: DType | None
+    is_reference: bool
     type_attr: str
     number_attr: str
     type_list_attr: str
@@ -45,12 +46,20 @@ class OpDef(NamedTuple):
     inputs: list[Argument]
     outputs: list[Argument]
     attributes: dict[str, Attribute]
+    is_stateful: bool
+
+    @property
+    def main_type_attr(self) -> str | None:
+        """The attribute that a kernel is chosen by: "T", or else the first that is a type."""
+        names = [name for name, attribute in self.attributes.items() if attribute.kind == "type"]
+        return "T" if "T" in names else next(iter(names), None)
 
 
 def _argument(message: Message) -> Argument:
     number = message.integer(_ARG_TYPE)
     attribute_names = map(message.string, (_ARG_TYPE_ATTR, _ARG_NUMBER_ATTR, _ARG_TYPE_LIST_ATTR))
-    return Argument(message.string(_NAME), value_dtype(number) if number else None, *attribute_names)
+    dtype = value_dtype(number) if number else None
+    return Argument(message.string(_NAME), dtype, bool(message.integer(_ARG_IS_REFERENCE)), *attribute_names)
 
 
 def _readable(value: object) -> Any:
@@ -79,6 +88,11 @@ def op_names() -> list[str]:
     return [name for name in _messages() if not name.startswith("_")]
 
 
+def is_op(name: str) -> bool:
+    return name in _messages()
+
+
+@functools.cache
 def op_def(name: str) -> OpDef:
     op = _messages()[name]
     return OpDef(
@@ -86,4 +100,5 @@ def op_def(name: str) -> OpDef:
         inputs=list(map(_argument, op.messages(_OP_INPUT))),
         outputs=list(map(_argument, op.messages(_OP_OUTPUT))),
         attributes={attribute.string(_NAME): _attribute(attribute) for attribute in op.messages(_OP_ATTR)},
+        is_stateful=bool(op.integer(_OP_IS_STATEFUL)),
     )

@@ -75,6 +75,10 @@ class Message:
             else:
                 raise ValueError(f"a field has the unknown wire type {wire_type}")
 
+    def has(self, field: int) -> bool:
+        """For a string or a message."""
+        return bool(self._payloads[field])
+
     def integer(self, field: int) -> int:
         """A signed integer, an enum or a bool."""
         return _signed([0, *self._integers[field]][-1])

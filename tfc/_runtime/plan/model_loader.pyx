@@ -17,6 +17,7 @@ from tfc._runtime.graph.graph cimport Graph, Operation, TF_Output, graph_clear
 from tfc._runtime.graph.importer cimport graph_import
 from tfc._runtime.graph.request cimport Request, request_check, request_of
 from tfc._runtime.plan.cache cimport plans_free
+from tfc._runtime.plan.model_diagnosis cimport model_diagnose
 from tfc._runtime.plan.session cimport Session, session_delete, session_new, session_run
 
 
@@ -55,8 +56,8 @@ cdef bint read_model(Loader* self) noexcept nogil:
     if text_path == NULL or self.model_path == NULL:
         return False
     if not path_may_exist(self.model_path) and path_may_exist(text_path):
-        return status_fail(self.status, TF_UNIMPLEMENTED, "%s: only the binary form, saved_model.pb, is supported",
-                           text_path)
+        return status_fail(self.status, TF_UNIMPLEMENTED, "%s: only the binary form, saved_model.pb, is supported; "
+                           "`tfc show` on this folder prints a command that converts it", text_path)
     return file_read_whole(self.model_path, &self.model, self.status) and (
         saved_model_parse(self.model, self.source.tags, self.source.tag_count, &self.meta_graph, &self.arena,
                           self.status) or blame_model(self))
@@ -155,6 +156,7 @@ cdef Session* model_load(ModelSource source, Graph* graph, const SessionConfig* 
     self.timeout_ms = timeout_ms
     if not (read_model(&self) and start_session(&self, config)
             and (meta_graph_def == NULL or copy_meta_graph(&self, meta_graph_def))):
+        model_diagnose(source.directory, status)
         session_delete(self.session)
         self.session = NULL
         mutex_lock(&graph.lock)

@@ -1,0 +1,92 @@
+"""`tfc check`: the kernels that a model needs and tfc lacks."""
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from tfc._bindings.graph import Graph
+from tfc._graph_def import infer_signature, read_graph_def, refuse_tags
+from tfc._kernels import kernels
+from tfc._needed_nodes import Node, Program
+from tfc._op_defs import OpDef, is_op, op_def
+from tfc._saved_model import (
+    DEFAULT_KEY,
+    choose_meta_graph,
+    default_key,
+    no_such_signature,
+    read_meta_graphs,
+    saved_model_folder,
+)
+from tfc._wire import Message
+from tfc.errors import NotFoundError
+
+_DATAFLOW_OPS = {"Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "ControlTrigger"}
+_MOST_NODES_NAMED = 5
+
+
+def _needs_dataflow(op: OpDef) -> bool:
+    """TF1's control flow and references have no kernels of their own, but are lowered to other ops."""
+    return op.name in _DATAFLOW_OPS or any(argument.is_reference for argument in op.inputs + op.outputs)
+
+
+def _lack(node: Node) -> str | None:
+    if not is_op(node.op):
+        return f"{node.op}, which is not one of TensorFlow's own ops"
+    op = op_def(node.op)
+    attrs = {name: node.attrs.get(name, attribute.default) for name, attribute in op.attributes.items()}
+    kernel = f"{op.name} of {attrs[op.main_type_attr]}" if op.main_type_attr else op.name
+    if op.name not in kernels() or any(attrs[name] not in allowed for name, allowed in kernels()[op.name].items()):
+        return kernel
+    return f"{kernel} inside a function" if _needs_dataflow(op) and not node.in_dataflow else None
+
+
+def _saved_model_nodes(folder: Path, tags: list[str] | None, key: str | None) -> list[Node]:
+    meta_graph = choose_meta_graph(read_meta_graphs(folder), tags)
+    key = default_key(meta_graph.signatures) if key is None else key
+    if key not in meta_graph.signatures:
+        raise ValueError(no_such_signature(key, meta_graph.signatures))
+    program, targets = Program(Message(meta_graph.graph_def)), meta_graph.init_ops
+    if not (unknown := program.unknown_nodes()):
+        Graph.from_graph_def(meta_graph.graph_def)  # Raises whatever else keeps the graph from loading.
+    if meta_graph.restore_op and (folder / "variables/variables.index").exists():
+        targets = [meta_graph.restore_op, *targets]
+    loading = program.needed_nodes([], [f"^{target}" for target in targets])
+    return unknown + loading + program.needed_nodes(*meta_graph.feeds_and_fetches(key))
+
+
+def _graph_def_nodes(file: Path, tags: list[str] | None, key: str | None) -> list[Node]:
+    try:
+        outputs = infer_signature(read_graph_def(file)).outputs
+    except NotFoundError:  # A graph with unknown ops does not load, so its outputs are unknown too.
+        program = Program(Message(file.read_bytes()))
+        if not program.unknown_nodes():
+            raise
+        roots = list(program.nodes)
+    else:
+        program, roots = Program(Message(file.read_bytes())), [spec.tensor_name for spec in outputs.values() if spec]
+    refuse_tags(file, tags)
+    if key not in (None, DEFAULT_KEY):
+        raise ValueError(no_such_signature(key, [DEFAULT_KEY]))
+    return program.needed_nodes([], roots)
+
+
+def _print_nodes(places: set[str]) -> None:
+    for place in sorted(places)[:_MOST_NODES_NAMED]:
+        print(f"  {place}")
+    if len(places) > _MOST_NODES_NAMED:
+        print(f"  and {len(places) - _MOST_NODES_NAMED} more")
+
+
+def check(model: Path, tags: list[str] | None, key: str | None) -> None:
+    folder = saved_model_folder(model)
+    lacking = defaultdict[str, set[str]](set)
+    for node in _saved_model_nodes(folder, tags, key) if folder else _graph_def_nodes(model, tags, key):
+        if lack := _lack(node):
+            lacking[lack].add(f"{node.name!r} in function {node.function!r}" if node.function else repr(node.name))
+    for lack in sorted(lacking):
+        print(lack)
+        _print_nodes(lacking[lack])
+    if lacking:
+        sys.stdout.flush()  # So that the error comes last.
+        raise ValueError(f"the model needs {len(lacking)} kernel{'s' * (len(lacking) > 1)} that tfc lacks")
+    print("tfc has every kernel that the model needs")
