@@ -14,7 +14,14 @@ _REQUIRED_TEXT = re.compile(r"(attr|arg|op|oper|op_or_function|function)_name|op
 # Where the names mislead.
 _RETURN_UNTERMINATED_BYTES = {"TF_StringGetDataPointer"}
 _RETURN_TEXT_TO_FREE = {"TF_GraphDebugString"}
-_ALSO_FREE = {"TF_FinishOperation", "TF_FinishOperationLocked", "TF_DeletePRunHandle"}
+_ALSO_FREE = {
+    "TF_FinishOperation",
+    "TF_FinishOperationLocked",
+    "TF_DeletePRunHandle",
+    "TF_CloseWritableFile",
+    "TF_StringStreamDone",
+    "TF_JoinThread",
+}
 _KEEP_THEIR_BYTES = {"TF_StringAssignView"}
 
 

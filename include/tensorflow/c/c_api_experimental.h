@@ -63,6 +63,73 @@ TF_CAPI_EXPORT extern void TFE_InferShapes(TFE_Op *op, TF_ShapeAndTypeList *inpu
                                            TF_ShapeAndTypeList **output_shapes,
                                            TF_ShapeAndTypeList ***output_resource_shapes_and_types, TF_Status *status);
 
+/* Reads the checkpoint with this prefix. The caller deletes the reader, which is NULL on failure. It holds the index,
+ * and opens a data file only while it reads a tensor. Several threads may use it at once. */
+typedef struct TF_CheckpointReader TF_CheckpointReader;
+TF_CAPI_EXPORT extern TF_CheckpointReader *TF_NewCheckpointReader(const char *filename, TF_Status *status);
+TF_CAPI_EXPORT extern void TF_DeleteCheckpointReader(TF_CheckpointReader *reader);
+
+/* The tensors' names, in bytewise order. The reader owns them. An index that is out of range gives NULL. */
+TF_CAPI_EXPORT extern int TF_CheckpointReaderSize(TF_CheckpointReader *reader);
+TF_CAPI_EXPORT extern const char *TF_CheckpointReaderGetVariable(TF_CheckpointReader *reader, int index);
+
+/* For an absent name, these give 0, 0 and -1. */
+TF_CAPI_EXPORT extern int TF_CheckpointReaderHasTensor(TF_CheckpointReader *reader, const char *name);
+TF_CAPI_EXPORT extern TF_DataType TF_CheckpointReaderGetVariableDataType(TF_CheckpointReader *reader, const char *name);
+TF_CAPI_EXPORT extern int TF_CheckpointReaderGetVariableNumDims(TF_CheckpointReader *reader, const char *name);
+
+/* TF_NOT_FOUND for an absent name, and TF_INVALID_ARGUMENT unless num_dims is the tensor's rank. */
+TF_CAPI_EXPORT extern void TF_CheckpointReaderGetVariableShape(TF_CheckpointReader *reader, const char *name,
+                                                               int64_t *dims, int num_dims, TF_Status *status);
+
+/* The whole tensor, however it was partitioned. The caller deletes it. */
+TF_CAPI_EXPORT extern TF_Tensor *TF_CheckpointReaderGetTensor(TF_CheckpointReader *reader, const char *name,
+                                                              TF_Status *status);
+
+/* An op's name with some of its type attributes, for asking whether there is a kernel. The caller deletes it. It copies
+ * what it is given. */
+typedef struct TF_AttrBuilder TF_AttrBuilder;
+TF_CAPI_EXPORT extern TF_AttrBuilder *TF_NewAttrBuilder(const char *op_name);
+TF_CAPI_EXPORT extern void TF_DeleteAttrBuilder(TF_AttrBuilder *builder);
+TF_CAPI_EXPORT extern void TF_AttrBuilderSetType(TF_AttrBuilder *builder, const char *attr_name, TF_DataType value);
+TF_CAPI_EXPORT extern void TF_AttrBuilderSetTypeList(TF_AttrBuilder *builder, const char *attr_name,
+                                                     const TF_DataType *values, int num_values);
+
+/* TF_NOT_FOUND unless the device type is "CPU" and tfc has a kernel for these types. TF_INVALID_ARGUMENT if the answer
+ * depends on a type that is not set. */
+TF_CAPI_EXPORT extern void TF_AttrBuilderCheckCanRunOnDevice(TF_AttrBuilder *builder, const char *device_type,
+                                                             TF_Status *status);
+
+/* The name of the int attribute that gives the length of an op's input list. It lasts as long as the process.
+ * TF_NOT_FOUND if that input has none. */
+TF_CAPI_EXPORT extern const char *TF_GetNumberAttrForOpListInput(const char *op_name, int input_index,
+                                                                 TF_Status *status);
+
+TF_CAPI_EXPORT extern int TF_OpIsStateful(const char *op_type, TF_Status *status);
+
+/* A serialized ConfigProto and a serialized RunOptions, which the caller deletes. tfc accepts what they ask for, but
+ * has one device, no XLA and no traces. */
+TF_CAPI_EXPORT extern TF_Buffer *TF_CreateConfig(unsigned char enable_xla_compilation,
+                                                 unsigned char gpu_memory_allow_growth, unsigned int num_cpu_devices);
+TF_CAPI_EXPORT extern TF_Buffer *TF_CreateRunOptions(unsigned char enable_full_trace);
+
+/* Runs the node fifo_queue_enqueue_ID, feeding the tensor, which stays the caller's, to arg_tensor_enqueue_ID.
+ * TF_INTERNAL if the graph lacks either. */
+TF_CAPI_EXPORT extern void TF_EnqueueNamedTensor(TF_Session *session, int tensor_id, TF_Tensor *tensor,
+                                                 TF_Status *status);
+
+/* Fetches the first output of the node fifo_queue_dequeue_ID, likewise. The caller deletes it. */
+TF_CAPI_EXPORT extern TF_Tensor *TF_DequeueNamedTensor(TF_Session *session, int tensor_id, TF_Status *status);
+
+/* Sets the status to TF_INTERNAL, with a copy of the message. */
+TF_CAPI_EXPORT extern void TF_MakeInternalErrorStatus(TF_Status *status, const char *errMsg);
+
+/* tfc needs no initialisation and has no flags, so this leaves the arguments as they are. */
+TF_CAPI_EXPORT extern void TF_InitMain(const char *usage, int *argc, char ***argv);
+
+/* A TCP port that was free on the loopback address a moment ago. Despite the name, failure gives -1. */
+TF_CAPI_EXPORT extern int TF_PickUnusedPortOrDie(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,9 +1,12 @@
 from libc.string cimport memcpy, strcmp, strlen
 
 from tfc._runtime.core.base cimport memory_alloc, memory_alloc_zeroed, memory_free, vector_pointer, vector_push_pointer
-from tfc._runtime.core.public_types cimport TF_OK, TF_Code
+from tfc._runtime.core.public_types cimport TF_INTERNAL, TF_OK, TF_Code
 from tfc._runtime.core.status cimport Status, either, status_clear, status_fail, status_from_errno, status_message
 
+
+cdef extern from "tensorflow/c/c_api_experimental.h":
+    pass
 
 ctypedef public void (*PayloadVisitor)(const char* key, const char* value, void* capture) noexcept nogil
 
@@ -66,3 +69,7 @@ cdef public TF_Code TF_GetCode(const Status* status) noexcept nogil:
 
 cdef public const char* TF_Message(const Status* status) noexcept nogil:
     return status_message(status)
+
+
+cdef public void TF_MakeInternalErrorStatus(Status* status, const char* message) noexcept nogil:
+    TF_SetStatus(status, TF_INTERNAL, message)

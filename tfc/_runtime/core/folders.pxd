@@ -2,7 +2,7 @@
 
 from posix.stat cimport struct_stat
 
-from tfc._runtime.core.base cimport Arena
+from tfc._runtime.core.base cimport Arena, Vector
 from tfc._runtime.core.status cimport Status
 
 
@@ -17,3 +17,6 @@ cdef extern bint folder_sync(const char* path, Status* status) noexcept nogil
 
 # Makes whichever of the folders above the path are missing.
 cdef extern bint folders_create_above(const char* path, Arena* arena, Status* status) noexcept nogil
+
+# Appends the names in a freshly opened folder, but for "." and "..", as strings in the arena. Returns 0 or an errno.
+cdef extern int folder_list(int descriptor, Vector* names, Arena* arena) noexcept nogil

@@ -1,12 +1,27 @@
-from libc.errno cimport EEXIST, errno
-from libc.string cimport strchr, strrchr
-from posix.fcntl cimport O_CLOEXEC, O_DIRECTORY, O_RDONLY, open
+from libc.errno cimport EEXIST, ENOMEM, errno
+from libc.string cimport strchr, strcmp, strrchr
+from posix.fcntl cimport O_CLOEXEC, O_DIRECTORY, O_RDONLY, fcntl, open
 from posix.stat cimport mkdir, stat, struct_stat
+from posix.unistd cimport close
 
-from tfc._runtime.core.base cimport Arena, slice_make, slice_of
+from tfc._runtime.core.base cimport Arena, Vector, arena_copy, slice_make, slice_of, vector_push_pointer
 from tfc._runtime.core.file cimport File
 from tfc._runtime.core.file_writing cimport file_finish, file_sync
 from tfc._runtime.core.status cimport Status, arena_text, status_from_errno
+
+
+cdef extern from "<dirent.h>" nogil:
+    ctypedef struct DIR:
+        pass
+    struct dirent:
+        char d_name[1]
+    DIR* fdopendir(int descriptor)
+    dirent* readdir(DIR* folder)
+    int closedir(DIR* folder)
+
+cdef extern from "<fcntl.h>":
+    enum:
+        F_DUPFD_CLOEXEC
 
 
 cdef const char* path_parent(const char* path, Arena* arena, Status* status) noexcept nogil:
@@ -41,3 +56,32 @@ cdef bint folders_create_above(const char* path, Arena* arena, Status* status) n
         slash[0] = c"/"
         slash = strchr(slash + 1, c"/")
     return True
+
+
+cdef int append_names(DIR* folder, Vector* names, Arena* arena) noexcept nogil:
+    cdef const dirent* entry
+    cdef const char* name
+    while True:
+        (&errno)[0] = 0  # Only errno tells a failure from the end.
+        entry = readdir(folder)
+        if entry == NULL:
+            return errno
+        if strcmp(entry.d_name, ".") != 0 and strcmp(entry.d_name, "..") != 0:
+            name = arena_copy(arena, slice_of(entry.d_name))
+            if name == NULL or not vector_push_pointer(names, name):
+                return ENOMEM
+
+
+cdef int folder_list(int descriptor, Vector* names, Arena* arena) noexcept nogil:
+    cdef int error, copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0)
+    cdef DIR* folder
+    if copy < 0:
+        return errno
+    folder = fdopendir(copy)
+    if folder == NULL:
+        error = errno
+        close(copy)
+    else:
+        error = append_names(folder, names, arena)
+        closedir(folder)
+    return error

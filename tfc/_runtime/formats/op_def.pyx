@@ -37,7 +37,11 @@ cdef bint parse_attr_type(Slice text, AttrDef* attr, Status* status) noexcept no
 
 
 cdef bint parse_attr(Slice proto, AttrDef* attr, Arena* arena, Status* status) noexcept nogil:
-    attr.name = attr.default.name = wire_get_bytes(proto, ATTR_NAME)
+    attr.name = wire_get_bytes(proto, ATTR_NAME)
+    attr.name.data = arena_text(arena, attr.name, status)  # Clients get it as a C string.
+    if attr.name.data == NULL:
+        return False
+    attr.default.name = attr.name
     attr.has_default = wire_count(proto, ATTR_DEFAULT) > 0
     attr.minimum = INT64_MIN
     if wire_get_value(proto, ATTR_HAS_MINIMUM):

@@ -48,7 +48,8 @@ cdef extern void args_describe(ArgDefs args, AttrMap attrs, Tensor* tensors) noe
 # Checks the number and the dtypes of the tensors.
 cdef extern bint args_check(ArgDefs args, AttrMap attrs, Tensor** tensors, int count, Status* status) noexcept nogil
 
-# The dtype that Kernel.types constrains; 0 if the op has none.
+# The attribute that Kernel.types constrains, and its dtype. NO_ATTR and 0 if the op has none.
+cdef extern int signature_main_attr(const OpDef* op) noexcept nogil
 cdef extern TF_DataType signature_main_dtype(const OpDef* op, AttrMap attrs) noexcept nogil
 
 # The op's kernel, if it has one for these attributes.

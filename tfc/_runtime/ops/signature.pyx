@@ -166,14 +166,18 @@ cdef bint args_check(ArgDefs args, AttrMap attrs, Tensor** tensors, int count, S
     return True
 
 
-cdef TF_DataType signature_main_dtype(const OpDef* op, AttrMap attrs) noexcept nogil:
-    cdef int64_t dtype = 0
-    cdef int i
+cdef int signature_main_attr(const OpDef* op) noexcept nogil:
+    cdef int i, index = NO_ATTR
     for i in range(op.attr_count):
         if op.attrs[i].type == TF_ATTR_TYPE and not op.attrs[i].is_list:
-            if dtype == 0 or slice_is(op.attrs[i].name, "T"):
-                dtype = attrs.items[i].values.ints[0]
-    return <TF_DataType>dtype
+            if index == NO_ATTR or slice_is(op.attrs[i].name, "T"):
+                index = i
+    return index
+
+
+cdef TF_DataType signature_main_dtype(const OpDef* op, AttrMap attrs) noexcept nogil:
+    cdef int index = signature_main_attr(op)
+    return <TF_DataType>(0 if index == NO_ATTR else attrs.items[index].values.ints[0])
 
 
 cdef const Kernel* kernel_for(const OpType* type, AttrMap attrs) noexcept nogil:
