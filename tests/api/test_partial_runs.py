@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from support.client import Code, Graph, Session, array_of
 from support.compare import assert_close, fails_with
+from support.legacy import legacy_graph
 
 ONE, TWO = np.float32([1, 10]), np.float32([2, 20])
 
@@ -153,3 +154,24 @@ def test_closing_the_session_cancels_its_runs(lib):
         run.step(["first"], a=ONE)
     with fails_with(Code.CANCELLED):
         PartialRun(session, ["a"], ["first"])
+
+
+def test_a_reference_is_read_in_one_step_and_updated_in_the_next(either_lib):
+    session = arithmetic(either_lib)
+    graph = session.graph
+    total = graph.add("VariableV2", dtype=tf.float32, shape=[2])
+    session.run(targets=[graph.add("Assign", total, graph.constant(ONE))])
+    before, after = graph.add("AddV2", total, "a"), graph.add("AssignAdd", total, "b")
+    run = PartialRun(session, ["a", "b"], [before, after])
+    assert run.step([before], a=ONE) == [[2, 20]]
+    assert run.step([after], b=TWO) == [[3, 30]]
+
+
+def test_a_step_runs_a_whole_legacy_loop(either_lib):
+    with legacy_graph() as source:
+        a, b = (tf.compat.v1.placeholder(tf.float32, [2], name) for name in "ab")
+        grown = tf.compat.v1.while_loop(lambda x: x[0] < 3, lambda x: x + a, [a])
+        total = grown + b
+    run = PartialRun(Session(Graph(either_lib, source.as_graph_def())), ["a", "b"], [grown.name, total.name])
+    assert run.step([grown.name], a=ONE) == [[3, 30]]
+    assert run.step([total.name], b=TWO) == [[5, 50]]

@@ -1,7 +1,5 @@
 """TF1's control flow and reference variables, against TensorFlow's own library."""
 
-import contextlib
-
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -9,19 +7,10 @@ from tensorflow.python.framework.convert_to_constants import convert_variables_t
 
 from support.client import Code, Graph, Session
 from support.compare import Traced, assert_close, fails_with
+from support.legacy import legacy_graph
 from support.values import random_array
 
 tf1 = tf.compat.v1
-
-
-@contextlib.contextmanager
-def legacy_graph():
-    tf1.disable_control_flow_v2()
-    try:
-        with tf.Graph().as_default() as graph:
-            yield graph
-    finally:
-        tf1.enable_control_flow_v2()
 
 
 def variable(value, name):

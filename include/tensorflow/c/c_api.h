@@ -600,7 +600,7 @@ TF_CAPI_EXPORT extern void TF_SessionRun(TF_Session *session, const TF_Buffer *r
                                          TF_Status *status);
 
 /* Starts a run whose feeds and fetches, all declared here, are spread over calls of TF_SessionPRun. Stores in *handle a
- * name for it, to be freed with TF_DeletePRunHandle. */
+ * name for it, to be freed with TF_DeletePRunHandle. Each of TF1's loops and branches must run within one call. */
 TF_CAPI_EXPORT extern void TF_SessionPRunSetup(TF_Session *session, const TF_Output *inputs, int ninputs,
                                                const TF_Output *outputs, int noutputs,
                                                const TF_Operation *const *target_opers, int ntargets,

@@ -10,6 +10,7 @@ from tfc._runtime.core.tensor cimport Tensor, tensor_keep, tensor_release, tenso
 from tfc._runtime.formats.graph_def cimport CONTROL_SLOT
 from tfc._runtime.graph.graph cimport Operation, TF_Output
 from tfc._runtime.graph.request cimport Request, Selection, operation_key, request_select, selection_free
+from tfc._runtime.ops.registry cimport op_type_is
 
 
 cdef NodeProgress* node_of(const Progress* self, const Operation* operation) noexcept nogil:
@@ -68,10 +69,20 @@ cdef bint refuse(TF_Output output, const char* reason, Status* status) noexcept 
     return status_fail(status, TF_INVALID_ARGUMENT, "'%s:%d' %s", output.oper.name, output.index, reason)
 
 
+cdef bint is_variable(const Operation* operation) noexcept nogil:
+    """A reference is no value that could be kept, so such a node runs again in each step that needs it."""
+    return op_type_is(&operation.type, "VariableV2") or op_type_is(&operation.type, "Variable")
+
+
+cdef bint names_variable(const Progress* self, TF_Output source) noexcept nogil:
+    return is_variable(source.oper) and progress_of_output(self, source).role not in (ROLE_TO_BE_FED, ROLE_FED)
+
+
 cdef void count_readers(Progress* self, const Operation* operation, int change) noexcept nogil:
     cdef int i
     for i in range(operation.input_count):
-        progress_of_output(self, operation.inputs[i].source).readers += change
+        if not names_variable(self, operation.inputs[i].source):
+            progress_of_output(self, operation.inputs[i].source).readers += change
 
 
 cdef bint assign_roles(Progress* self, const Request* declared, Status* status) noexcept nogil:
@@ -130,15 +141,45 @@ cdef int edge_count(const NodeProgress* node) noexcept nogil:
     return node.operation.input_count + node.operation.control_count
 
 
-cdef void mark_ready_targets(Progress* self) noexcept nogil:
+# An edge may come from a later node, as in a loop. So these two say whether they marked any, and are then repeated.
+
+cdef bint spread_lack_of_feeds(Progress* self) noexcept nogil:
+    cdef bint changed = False
     cdef NodeProgress* node
     cdef size_t position
     cdef int i
     for position in range(self.nodes.count):
         node = progress_node(self, position)
-        node.lacks_feed = False
-        for i in range(0 if node.is_finished else edge_count(node)):
-            node.lacks_feed |= edge_lacks_feed(self, node.operation.inputs[i].source)
+        for i in range(0 if node.is_finished or node.lacks_feed else edge_count(node)):
+            if edge_lacks_feed(self, node.operation.inputs[i].source):
+                node.lacks_feed = changed = True
+    return changed
+
+
+cdef bint spread_to_sources(Progress* self) noexcept nogil:
+    cdef bint changed = False
+    cdef NodeProgress* producer
+    cdef NodeProgress* node
+    cdef size_t position
+    cdef int i
+    for position in range(self.nodes.count, 0, -1):
+        node = progress_node(self, position - 1)
+        for i in range(edge_count(node) if node.is_due else 0):
+            producer = unfinished_source(self, node.operation.inputs[i].source)
+            if producer != NULL and not producer.is_due:
+                producer.is_due = changed = True
+    return changed
+
+
+cdef void mark_ready_targets(Progress* self) noexcept nogil:
+    cdef NodeProgress* node
+    cdef size_t position
+    for position in range(self.nodes.count):
+        progress_node(self, position).lacks_feed = False
+    while spread_lack_of_feeds(self):
+        pass
+    for position in range(self.nodes.count):
+        node = progress_node(self, position)
         node.is_due = node.is_target and not node.lacks_feed and not node.is_finished
 
 
@@ -161,20 +202,12 @@ cdef bint mark_requested(Progress* self, const Request* step, Status* status) no
 
 
 cdef void mark_sources(Progress* self) noexcept nogil:
-    cdef size_t position = self.nodes.count
-    cdef NodeProgress* producer
-    cdef NodeProgress* node
-    cdef int i
-    while position > 0:
-        position -= 1
-        node = progress_node(self, position)
-        if not node.is_due:
-            continue
-        count_readers(self, node.operation, -1)
-        for i in range(edge_count(node)):
-            producer = unfinished_source(self, node.operation.inputs[i].source)
-            if producer != NULL:
-                producer.is_due = True
+    cdef size_t position
+    while spread_to_sources(self):
+        pass
+    for position in range(self.nodes.count):
+        if progress_node(self, position).is_due:
+            count_readers(self, progress_node(self, position).operation, -1)
 
 
 cdef bint take_feed(Progress* self, TF_Output feed, const Tensor* value, Status* status) noexcept nogil:
@@ -203,10 +236,12 @@ cdef bint progress_begin_step(Progress* self, const Request* step, Tensor** valu
 
 cdef void progress_end_step(Progress* self, const Request* step, Tensor* results) noexcept nogil:
     cdef OutputProgress* output
+    cdef NodeProgress* node
     cdef size_t position
     cdef int i
     for position in range(self.nodes.count):
-        progress_node(self, position).is_finished |= progress_node(self, position).is_due
+        node = progress_node(self, position)
+        node.is_finished |= node.is_due and not is_variable(node.operation)
     for i in range(step.fetch_count):
         output = progress_of_output(self, step.fetches[i])
         tensor_share(&results[i], &output.value)
