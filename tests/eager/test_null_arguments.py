@@ -7,7 +7,7 @@ import pytest
 from support.client import Code, prototypes
 from support.eager import fails
 
-NAMES = [name for name in prototypes() if re.match("TFE_|TF_.*ShapeAndType|TFC_.*DL", name)]
+NAMES = [name for name in prototypes() if re.match("TFE_|TF_.*ShapeAndTypeList|TFC_.*DL", name)]
 
 
 def nulls(parameters):
