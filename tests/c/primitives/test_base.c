@@ -34,7 +34,8 @@ static void test_arena_keeps_what_it_adopts_and_refuses_overflow(void) {
   arena_adopt(&keeper, &giver);
   arena_free(&giver);
   CHECK(strcmp(text, "kept") == 0);
-  CHECK(!arena_alloc(&keeper, SIZE_MAX / 2, 4));
+  volatile size_t too_many = SIZE_MAX / 2; /* As a constant, it makes the compiler warn of a path never taken. */
+  CHECK(!arena_alloc(&keeper, too_many, 4));
   arena_free(&keeper);
 }
 
