@@ -33,7 +33,7 @@ cdef enum:
 
 cdef bint is_transposed(const OpContext* ctx, int index) noexcept nogil:
     if ctx.kernel.variant == MATMUL_SINGLE:
-        return attr_int(ctx, either(index == 0, "transpose_a", "transpose_b"))
+        return ctx.attrs.items[index].values.ints[0]  # The signature begins with transpose_a and transpose_b.
     return attr_int(ctx, either(index == 0, "adj_x", "adj_y"))
 
 
@@ -74,7 +74,7 @@ cdef bint is_plain_product(const OpContext* ctx, GemmBatch* product) noexcept no
     if not (ctx.kernel.variant == MATMUL_SINGLE and a.dtype == TF_FLOAT and a.shape.rank == b.shape.rank == 2
             and a.size > 0 and b.size > 0):
         return False
-    cdef bint flips_a = attr_int(ctx, "transpose_a"), flips_b = attr_int(ctx, "transpose_b")
+    cdef bint flips_a = is_transposed(ctx, 0), flips_b = is_transposed(ctx, 1)
     product.count, product.a_offsets, product.b_offsets = 1, NULL, NULL
     product.rows, product.depth = a.shape.dims[flips_a], a.shape.dims[1 - flips_a]
     product.cols = b.shape.dims[1 - flips_b]
