@@ -146,11 +146,11 @@ cdef bint lower_merge(Lowering* self, Task* task) noexcept nogil:
     cdef Value** inputs = <Value**>ir_new(self.ir, 2 * count, sizeof(Value*))
     cdef const TF_Output* source
     cdef Node* node
+    if inputs == NULL:
+        return False
     for i in range(count):
         if is_back_edge(merge.inputs[i].source):
             return lower_loop_variable(self, task, i if count == 2 else 2)
-    if inputs == NULL:
-        return False
     task.guard = guard_of(self, &merge.inputs[0].source)
     for i in range(count):
         source = &merge.inputs[i].source
