@@ -44,10 +44,9 @@ void arena_adopt(Arena *arena, Arena *source) {
   *source = arena_empty();
 }
 
-void arena_free(Arena *arena) {
-  for (ArenaBlock *block = arena->blocks, *next; block; block = next) {
+void arena_free_blocks(ArenaBlock *block) {
+  for (ArenaBlock *next; block; block = next) {
     next = block->next;
     memory_free(block);
   }
-  *arena = arena_empty();
 }

@@ -45,4 +45,9 @@ void arena_adopt(Arena *arena, Arena *source);
 /* The bytes that it holds. */
 static inline size_t arena_size(const Arena *arena) { return arena->size; }
 
-void arena_free(Arena *arena);
+void arena_free_blocks(ArenaBlock *block);
+
+static inline void arena_free(Arena *arena) {
+  if (arena->blocks) arena_free_blocks(arena->blocks);
+  *arena = arena_empty();
+}

@@ -1,7 +1,5 @@
 #include "base/vector.h"
 
-#include "base/memory.h"
-
 bool vector_grow(Vector *vector, size_t extra, size_t item_size) {
   size_t capacity = size_max(saturating_add(vector->count, extra), size_max(2 * vector->capacity, 4));
   void *items = memory_resize(vector->is_borrowing ? NULL : vector->items, saturating_mul(capacity, item_size));
@@ -9,9 +7,4 @@ bool vector_grow(Vector *vector, size_t extra, size_t item_size) {
   if (vector->is_borrowing) memcpy(items, vector->items, vector->count * item_size);
   *vector = (Vector){items, vector->count, capacity, false};
   return true;
-}
-
-void vector_free(Vector *vector) {
-  if (vector->items && !vector->is_borrowing) memory_free(vector->items);
-  *vector = vector_empty();
 }

@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 typedef struct {
   void *items;
   size_t count, capacity;
@@ -37,4 +39,7 @@ static inline bool vector_push_pointer(Vector *vector, const void *pointer) {
 
 static inline void *vector_pointer(const Vector *vector, size_t index) { return ((void **)vector->items)[index]; }
 
-void vector_free(Vector *vector);
+static inline void vector_free(Vector *vector) {
+  if (vector->items && !vector->is_borrowing) memory_free(vector->items);
+  *vector = vector_empty();
+}

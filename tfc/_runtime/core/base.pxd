@@ -34,6 +34,7 @@ cdef extern from "base/arena.h" nogil:
         pass
     Arena arena_empty()
     Arena arena_over(void* memory, size_t size)
+    void* arena_reserve(Arena* arena, size_t size)
     void* arena_alloc(Arena* arena, size_t count, size_t item_size)
     char* arena_copy(Arena* arena, Slice bytes)
     void arena_adopt(Arena* arena, Arena* source)

@@ -1,7 +1,7 @@
 from tfc._runtime.core.attribute cimport Attr, AttrMap, attrs_find
 from tfc._runtime.core.base cimport (
     Arena, Slice, WireWriter, arena_empty, arena_free, arena_over, memory_alloc, memory_free, slice_of, slice_width,
-    vector_free, vector_over, vector_push_pointer, vector_reserve, wire_put_bytes,
+    vector_free, vector_over, vector_reserve, wire_put_bytes,
 )
 from tfc._runtime.core.objects cimport object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_DataType
@@ -9,7 +9,7 @@ from tfc._runtime.core.status cimport Status, allocated, not_null, status_clear,
 from tfc._runtime.eager.context cimport EagerContext, context_find_function
 from tfc._runtime.eager.handle cimport Handle, handles_release
 from tfc._runtime.formats.attr_value cimport FUNCTION_REF_ATTRS, FUNCTION_REF_NAME, attr_map_write
-from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDefs, AttrDef, OpDef, arg_is_list
+from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDef, ArgDefs, AttrDef, OpDef, arg_is_list
 from tfc._runtime.graph.attr_builder cimport attr_builder_free, attr_builder_infer, built_attrs
 from tfc._runtime.graph.function cimport Function
 from tfc._runtime.ops.registry cimport OpType, op_type_of_function, registry_find
@@ -89,6 +89,11 @@ cdef TF_DataType dtype_of_handle(const void* handles, int index) noexcept nogil:
     return (<Handle**>handles)[index].value.dtype
 
 
+cdef bint repeats_type(const ArgDef* arg) noexcept nogil:
+    """Whether the argument before has already set the type."""
+    return arg.type_attr == (arg - 1).type_attr and not arg_is_list(arg - 1)
+
+
 cdef bint op_add_inputs(EagerOp* op, Handle** inputs, int count, bint is_list, Status* status) noexcept nogil:
     cdef ArgDefs args = op.type.signature.inputs
     cdef int i
@@ -100,10 +105,12 @@ cdef bint op_add_inputs(EagerOp* op, Handle** inputs, int count, bint is_list, S
     if not allocated(vector_reserve(&op.inputs, count, sizeof(Handle*)), status):
         return False
     for i in range(count):
-        vector_push_pointer(&op.inputs, object_retain(inputs[i]))
+        (<void**>op.inputs.items)[op.inputs.count + i] = object_retain(inputs[i])
+    op.inputs.count += count
     if op.next_argument < args.count and is_list == arg_is_list(&args.items[op.next_argument]):
-        attr_builder_infer(&op.builder, op.type.signature, &args.items[op.next_argument], inputs, count,
-                           dtype_of_handle)
+        if is_list or op.next_argument == 0 or not repeats_type(&args.items[op.next_argument]):
+            attr_builder_infer(&op.builder, op.type.signature, &args.items[op.next_argument], inputs, count,
+                               dtype_of_handle)
         op.next_argument += 1
     else:
         op.next_argument = PAST_ALL_ARGUMENTS

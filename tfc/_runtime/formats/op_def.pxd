@@ -43,6 +43,10 @@ cdef struct OpDef:
     AttrDef* attrs
     int attr_count
     bint is_stateful
+    # What signature_prepare has found, if it has run:
+    bint has_no_lists  # Among its arguments.
+    Attr* defaults  # For each attribute, as completing them gives it. NULL unless at most one lacks a valid default,
+    int open_attr  # which is then this one, and is a type; else NO_ATTR.
 
 cdef inline bint arg_is_list(const ArgDef* arg) noexcept nogil:
     return arg.number_attr != NO_ATTR or arg.type_list_attr != NO_ATTR

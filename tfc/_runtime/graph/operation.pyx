@@ -189,6 +189,7 @@ cdef bint complete_generic_attrs(Operation* operation, Arena* arena, Status* sta
     cdef OpDef lenient = operation.type.signature[0]
     cdef AttrMap rest = AttrMap(items=<Attr*>arena_new(arena, operation.attrs.count, sizeof(Attr), status), count=0)
     cdef int i, index
+    lenient.defaults = NULL
     lenient.attrs = <AttrDef*>arena_new(arena, lenient.attr_count, sizeof(AttrDef), status)
     if rest.items == NULL or lenient.attrs == NULL:
         return False

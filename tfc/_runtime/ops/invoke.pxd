@@ -11,8 +11,11 @@ from tfc._runtime.ops.kernel cimport OP_READS_SHAPES, Kernel, OpContext
 
 
 # A context with nothing but its kernel, attributes, tensors and status.
-cdef extern OpContext op_context(const Kernel* kernel, const char* node_name, AttrMap attrs, Tensor** inputs,
-                                 int input_count, Tensor* outputs, int output_count, Status* status) noexcept nogil
+cdef inline OpContext op_context(const Kernel* kernel, const char* node_name, AttrMap attrs, Tensor** inputs,
+                                 int input_count, Tensor* outputs, int output_count, Status* status) noexcept nogil:
+    return OpContext(kernel=kernel, node_name=node_name, attrs=attrs, inputs=inputs, input_count=input_count,
+                     outputs=outputs, output_count=output_count, status=status, lacked_value=False, compute=NULL,
+                     resources=NULL, expiring_inputs=0, state=NULL, run=NULL)
 
 # Sets the outputs' shapes and sizes afresh.
 cdef extern bint op_infer(OpContext* ctx) noexcept nogil

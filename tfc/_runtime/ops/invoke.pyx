@@ -1,22 +1,14 @@
-from tfc._runtime.core.attribute cimport AttrMap
 from tfc._runtime.core.base cimport memory_alloc_zeroed, memory_free
 from tfc._runtime.core.objects cimport object_retain
 from tfc._runtime.core.public_types cimport TF_DataType
 from tfc._runtime.core.shape cimport UNKNOWN, shape_check, shape_size
-from tfc._runtime.core.status cimport Status, status_out_of_memory
+from tfc._runtime.core.status cimport status_out_of_memory
 from tfc._runtime.core.tensor cimport (
     Storage, Tensor, copy_elements, tensor_allocate, tensor_allocate_data, tensor_of_type, tensor_release, tensor_share,
 )
 from tfc._runtime.ops.context cimport allocate_output
-from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OP_VIEW, OP_WIDEN_HALVES, OP_WIDEN_INTEGERS, Kernel, OpContext
+from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OP_VIEW, OP_WIDEN_HALVES, OP_WIDEN_INTEGERS, OpContext
 from tfc._runtime.ops.widen cimport narrow_elements, widen_elements, widened_dtype
-
-
-cdef OpContext op_context(const Kernel* kernel, const char* node_name, AttrMap attrs, Tensor** inputs, int input_count,
-                          Tensor* outputs, int output_count, Status* status) noexcept nogil:
-    return OpContext(kernel=kernel, node_name=node_name, attrs=attrs, inputs=inputs, input_count=input_count,
-                     outputs=outputs, output_count=output_count, status=status, lacked_value=False, compute=NULL,
-                     resources=NULL, expiring_inputs=0, state=NULL, run=NULL)
 
 
 cdef bint op_infer(OpContext* ctx) noexcept nogil:

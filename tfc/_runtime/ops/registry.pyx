@@ -85,7 +85,7 @@ cdef ParsedSignature* parse_signature(size_t row, Status* status) noexcept nogil
     cdef ParsedSignature* parsed = <ParsedSignature*>arena_new(&arena, 1, sizeof(ParsedSignature), status)
     cdef ParsedSignature* winner = NULL
     if parsed != NULL and op_def_parse(proto, &parsed.op, &arena, status):
-        signature_prepare(&parsed.op)
+        signature_prepare(&parsed.op, &arena)
         parsed.arena = arena
         winner = <ParsedSignature*>pointer_publish(&rows[row].parsed, parsed)
     if winner == NULL or winner != parsed:

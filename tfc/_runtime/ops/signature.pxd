@@ -11,7 +11,7 @@ from tfc._runtime.ops.registry cimport OpType
 
 
 # Makes completing attributes quicker, for a signature that will be used often.
-cdef extern void signature_prepare(OpDef* op) noexcept nogil
+cdef extern void signature_prepare(OpDef* op, Arena* arena) noexcept nogil
 
 # Gives the declared attributes in the signature's order, validated and with defaults filled in, followed by the
 # undeclared ones. The rest of this module takes attributes in that form.

@@ -1,14 +1,18 @@
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy, memset
 
 from tfc._runtime.core.attribute cimport Attr, AttrMap, AttrValues, attr_type_name, attrs_find
-from tfc._runtime.core.base cimport Arena, Slice, slice_equal, slice_is, slice_of, slice_width
+from tfc._runtime.core.base cimport (
+    Arena, Slice, arena_alloc, arena_reserve, slice_equal, slice_is, slice_of, slice_width,
+)
 from tfc._runtime.core.dtype cimport dtype_in, dtype_name, dtype_size
 from tfc._runtime.core.public_types cimport (
     TF_ATTR_INT, TF_ATTR_PLACEHOLDER, TF_ATTR_STRING, TF_ATTR_TYPE, TF_INVALID_ARGUMENT, TF_DataType,
 )
-from tfc._runtime.core.status cimport Status, arena_new, status_clear, status_fail, status_ok, status_prefix
-from tfc._runtime.core.tensor cimport Tensor, tensor_of_type
-from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDefs, AttrDef, OpDef, op_def_find_attr
+from tfc._runtime.core.shape cimport UNKNOWN
+from tfc._runtime.core.status cimport Status, allocated, arena_new, status_clear, status_fail, status_ok, status_prefix
+from tfc._runtime.core.tensor cimport Tensor
+from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDefs, AttrDef, OpDef, arg_is_list, op_def_find_attr
 from tfc._runtime.ops.kernel cimport OP_LOWERED, Kernel
 from tfc._runtime.ops.registry cimport OpType
 
@@ -67,7 +71,20 @@ cdef bint complete_attr(const AttrDef* declared, const Attr* given, Attr* attr, 
     return check_values(declared, attr, status)
 
 
-cdef void signature_prepare(OpDef* op) noexcept nogil:
+cdef void gather_defaults(OpDef* op, Arena* arena) noexcept nogil:
+    cdef int i
+    op.open_attr = NO_ATTR
+    for i in range(op.attr_count):
+        if not op.attrs[i].default_is_valid:
+            if op.open_attr != NO_ATTR or op.attrs[i].valid_dtypes == 0:
+                return
+            op.open_attr = i
+    op.defaults = <Attr*>arena_alloc(arena, op.attr_count, sizeof(Attr))
+    for i in range(0 if op.defaults == NULL else op.attr_count):
+        op.defaults[i] = op.attrs[i].default
+
+
+cdef void signature_prepare(OpDef* op, Arena* arena) noexcept nogil:
     cdef Status ignored = status_ok()
     cdef AttrDef* declared
     cdef int64_t dtype = 0
@@ -81,6 +98,16 @@ cdef void signature_prepare(OpDef* op) noexcept nogil:
             if dtype_size(<TF_DataType>dtype) != 0 and is_allowed(&declared.allowed, &candidate, 0):
                 declared.valid_dtypes |= <int64_t>1 << dtype
     status_clear(&ignored)
+    op.has_no_lists = not (has_list(op.inputs) or has_list(op.outputs))
+    gather_defaults(op, arena)
+
+
+cdef bint has_list(ArgDefs args) noexcept nogil:
+    cdef int i
+    for i in range(args.count):
+        if arg_is_list(&args.items[i]):
+            return True
+    return False
 
 
 cdef bint is_known_valid(const AttrDef* declared, const Attr* given) noexcept nogil:
@@ -105,8 +132,27 @@ cdef bint check_lengths(ArgDefs args, AttrMap attrs, Status* status) noexcept no
     return True
 
 
+cdef bint gives_only_the_type(const OpDef* op, AttrMap given) noexcept nogil:
+    return (given.count == 1 and op.has_no_lists and op.defaults != NULL and op.open_attr != NO_ATTR
+            and slice_equal(given.items.name, op.attrs[op.open_attr].name)
+            and is_known_valid(&op.attrs[op.open_attr], given.items))
+
+
 cdef bint signature_complete_attrs(const OpDef* op, AttrMap given, AttrMap* complete, Arena* arena,
                                    Status* status) noexcept nogil:
+    if not gives_only_the_type(op, given):
+        return complete_each(op, given, complete, arena, status)
+    complete.count = op.attr_count
+    complete.items = <Attr*>arena_reserve(arena, op.attr_count * sizeof(Attr))
+    if not allocated(complete.items != NULL, status):
+        return False
+    memcpy(complete.items, op.defaults, op.attr_count * sizeof(Attr))
+    complete.items[op.open_attr].values = given.items.values
+    complete.items[op.open_attr].type, complete.items[op.open_attr].count = TF_ATTR_TYPE, 1
+    return True
+
+
+cdef bint complete_each(const OpDef* op, AttrMap given, AttrMap* complete, Arena* arena, Status* status) noexcept nogil:
     cdef Attr* attrs = <Attr*>arena_new(arena, <size_t>op.attr_count + given.count, sizeof(Attr), status)
     cdef int i, found = 0, count = op.attr_count
     cdef const Attr* attr
@@ -118,7 +164,7 @@ cdef bint signature_complete_attrs(const OpDef* op, AttrMap given, AttrMap* comp
         attr = attrs_find(given, name)
         found += attr != NULL
         if is_known_valid(&op.attrs[i], attr):
-            attrs[i] = op.attrs[i].default if attr == NULL else attr[0]
+            attrs[i] = (<const Attr*>&op.attrs[i].default if attr == NULL else attr)[0]
         elif not complete_attr(&op.attrs[i], attr, &attrs[i], status):
             return status_prefix(status, "attribute '%.*s'", slice_width(name), name.data)
     for i in range(0 if found == given.count else given.count):
@@ -127,7 +173,8 @@ cdef bint signature_complete_attrs(const OpDef* op, AttrMap given, AttrMap* comp
             attrs[count] = given.items[i]
             count += 1
     complete[0] = AttrMap(items=attrs, count=count)
-    return check_lengths(op.inputs, complete[0], status) and check_lengths(op.outputs, complete[0], status)
+    return op.has_no_lists or (check_lengths(op.inputs, complete[0], status)
+                               and check_lengths(op.outputs, complete[0], status))
 
 
 cdef bint args_find(ArgDefs args, AttrMap attrs, Slice name, int* start, int* length) noexcept nogil:
@@ -145,7 +192,10 @@ cdef void args_describe(ArgDefs args, AttrMap attrs, Tensor* tensors) noexcept n
     cdef int i, index
     for i in range(args.count):
         for index in range(arg_length(&args.items[i], attrs)):
-            tensors[0] = tensor_of_type(arg_dtype(&args.items[i], attrs, index), NULL)
+            # In place: copying a tensor that was just written stalls the processor, which shows in a small eager op.
+            tensors.dtype, tensors.data, tensors.storage = arg_dtype(&args.items[i], attrs, index), NULL, NULL
+            tensors.size = tensors.shape.rank = UNKNOWN
+            memset(tensors.shape.dims, UNKNOWN, sizeof(tensors.shape.dims))
             tensors += 1
 
 
