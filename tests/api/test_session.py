@@ -228,3 +228,14 @@ def test_the_only_device_is_the_cpu(either_lib):
         with fails_with(Code.INVALID_ARGUMENT):
             getattr(either_lib, f"TF_DeviceList{getter}")(devices, 1)
     either_lib.TF_DeleteDeviceList(devices)
+
+
+def test_state_belongs_to_one_session_and_survives_nodes_added_later(either_lib):
+    graph = Graph(either_lib)
+    handle = graph.add("VarHandleOp", dtype=tf.float32, shape=[], shared_name="kept")
+    session, other = Session(graph), Session(graph)
+    session.run(targets=[graph.add("AssignVariableOp", handle, graph.constant(np.float32(7)))])
+    negated = graph.add("Neg", graph.add("ReadVariableOp", handle, dtype=tf.float32))
+    assert session.run(negated) == -7
+    with fails_with(Code.FAILED_PRECONDITION):
+        other.run(negated)

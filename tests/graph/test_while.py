@@ -22,11 +22,13 @@ def name_of(lib, output):
     return f"{lib.TF_OperationName(output.oper).decode()}:{output.index}"
 
 
-def add_loop(graph, initial, condition, body, name=b"loop"):
+def add_loop(graph, initial, condition, body, name=b"loop", reuses_inputs=False):
     """The two functions take a graph and the variables' names. None leaves a result unset."""
     lib, count = graph.lib, len(initial)
     inputs, outputs = graph.outputs(initial), (Output * count)()
     params = lib.TF_NewWhile(graph.pointer, inputs, count)
+    if reuses_inputs:
+        ctypes.memset(inputs, 0, ctypes.sizeof(inputs))
     part = Part(lib, params.cond_graph)
     if test := condition(part, *(name_of(lib, output) for output in params.cond_inputs[:count])):
         params.cond_output = part.output(test)
@@ -67,6 +69,12 @@ def test_loop_runs_until_its_condition_fails(either_lib, first, expected):
     graph = start(either_lib)
     (last,) = add_loop(graph, ["i"], below(4), lambda body, i: [body.add("AddV2", i, body.constant(np.int32(1)))])
     assert Session(graph).run(last, {"i": np.int32(first)}) == expected
+
+
+def test_array_of_inputs_may_be_reused_before_the_loop_is_finished(lib):
+    graph = start(lib)
+    _, x = add_loop(graph, ["i", "x"], below(2), count_and_double, reuses_inputs=True)
+    assert Session(graph).run(x, {"i": np.int32(0)}).tolist() == [4, 12]
 
 
 def test_loop_is_lowered_to_nodes_that_survive_export(lib, either_lib):
