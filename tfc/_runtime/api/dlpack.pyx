@@ -1,6 +1,6 @@
 from tfc._runtime.api.support cimport begin_call, client_value
 from tfc._runtime.core.base cimport memory_alloc
-from tfc._runtime.core.status cimport Status, allocated, not_null, status_clear
+from tfc._runtime.core.status cimport Status, allocated
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.eager.context cimport EagerContext
 from tfc._runtime.eager.dlpack cimport (
@@ -27,8 +27,7 @@ cdef extern from *:
 
 cdef public void* TFE_GetDLDevice(Handle* handle, Status* status) noexcept nogil:
     cdef TFC_DLDevice* device = NULL
-    status_clear(status)
-    if not_null(handle, "the tensor handle", status):
+    if begin_call(handle, "the tensor handle", status):
         device = <TFC_DLDevice*>memory_alloc(sizeof(TFC_DLDevice))
         if allocated(device != NULL, status):
             device[0] = TFC_DLDevice(TFC_DL_CPU, 0)

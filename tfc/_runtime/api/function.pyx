@@ -31,8 +31,7 @@ cdef public const char* TF_FunctionName(Function* function) noexcept nogil:
 
 
 cdef public void TF_FunctionToFunctionDef(Function* function, TF_Buffer* buffer, Status* status) noexcept nogil:
-    status_clear(status)
-    if not_null(function, "the function", status):
+    if begin_call(function, "the function", status):
         buffer_copy(buffer, function.definition.proto, status)
 
 

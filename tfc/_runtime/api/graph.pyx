@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t
 
-from tfc._runtime.api.support cimport buffer_fill, tensor_for_client
+from tfc._runtime.api.support cimport begin_call, buffer_fill, tensor_for_client
 from tfc._runtime.core.base cimport (
     WireWriter, copy_bytes, hash_map_get, mutex_lock, mutex_unlock, slice_of, vector_pointer, wire_append, wire_writer,
     wire_writer_free, wire_written,
@@ -8,7 +8,7 @@ from tfc._runtime.core.base cimport (
 from tfc._runtime.core.objects cimport object_release
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_Buffer
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_from_dims, shape_text
-from tfc._runtime.core.status cimport Status, not_null, status_clear, status_fail, status_ok
+from tfc._runtime.core.status cimport Status, status_clear, status_fail, status_ok
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.formats.text_printer cimport text_print
 from tfc._runtime.formats.text_schema cimport TEXT_GRAPH
@@ -55,8 +55,7 @@ cdef public Operation* TF_GraphNextOperation(Graph* graph, size_t* position) noe
 cdef void serialize(Graph* graph, void (*write)(WireWriter*, const Graph*) noexcept nogil, TF_Buffer* buffer,
                     Status* status) noexcept nogil:
     cdef WireWriter writer = wire_writer()
-    status_clear(status)
-    if not_null(graph, "the graph", status):
+    if begin_call(graph, "the graph", status):
         mutex_lock(&graph.lock)
         write(&writer, graph)
         mutex_unlock(&graph.lock)
@@ -86,8 +85,7 @@ cdef public const char* TF_GraphDebugString(Graph* graph, size_t* length) noexce
 cdef public void TF_GraphGetOpDef(Graph* graph, const char* name, TF_Buffer* op_def, Status* status) noexcept nogil:
     cdef WireWriter writer = wire_writer()
     cdef OpType type
-    status_clear(status)
-    if not_null(graph, "the graph", status):
+    if begin_call(graph, "the graph", status):
         mutex_lock(&graph.lock)
         if graph_find_type(graph, slice_of(name), &type, status):
             wire_append(&writer, type.signature.proto)

@@ -1,9 +1,9 @@
 """Inspecting an operation and its edges. A NULL operation reads as one with no name and no edges."""
 
-from tfc._runtime.api.support cimport buffer_fill
+from tfc._runtime.api.support cimport begin_call, buffer_fill
 from tfc._runtime.core.base cimport WireWriter, mutex_lock, mutex_unlock, slice_of, wire_writer
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_Buffer, TF_DataType
-from tfc._runtime.core.status cimport Status, either, not_null, status_clear, status_fail
+from tfc._runtime.core.status cimport Status, either, status_fail
 from tfc._runtime.formats.graph_def cimport CONTROL_SLOT
 from tfc._runtime.graph.exporter cimport operation_write
 from tfc._runtime.graph.graph cimport Edge, Operation, TF_Input, TF_Output
@@ -25,8 +25,7 @@ cdef public const char* TF_OperationDevice(Operation* operation) noexcept nogil:
 
 cdef public void TF_OperationToNodeDef(Operation* operation, TF_Buffer* node_def, Status* status) noexcept nogil:
     cdef WireWriter writer = wire_writer()
-    status_clear(status)
-    if not_null(operation, "the operation", status):
+    if begin_call(operation, "the operation", status):
         mutex_lock(&operation.graph.lock)
         operation_write(&writer, operation)
         mutex_unlock(&operation.graph.lock)
@@ -55,8 +54,7 @@ cdef public TF_DataType TF_OperationOutputType(TF_Output output) noexcept nogil:
 
 cdef int list_length(const Operation* operation, bint is_input, const char* name, Status* status) noexcept nogil:
     cdef int start, length = 0
-    status_clear(status)
-    if not not_null(operation, "the operation", status):
+    if not begin_call(operation, "the operation", status):
         return -1
     if args_find(operation.type.signature.inputs if is_input else operation.type.signature.outputs, operation.attrs,
                  slice_of(name), &start, &length):

@@ -2,7 +2,9 @@
 
 from libc.stdint cimport int64_t
 
-from tfc._runtime.api.support cimport buffer_delete, buffer_fill, buffer_from, client_tensors_delete, tensor_for_client
+from tfc._runtime.api.support cimport (
+    begin_call, buffer_delete, buffer_fill, buffer_from, client_tensors_delete, tensor_for_client,
+)
 from tfc._runtime.core.attribute cimport Attr, attr_type_name, attrs_find
 from tfc._runtime.core.base cimport WireWriter, copy_bytes, slice_of, wire_writer
 from tfc._runtime.core.public_types cimport (
@@ -10,7 +12,7 @@ from tfc._runtime.core.public_types cimport (
     TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_OUT_OF_RANGE, TF_AttrMetadata, TF_AttrType, TF_Buffer, TF_DataType,
 )
 from tfc._runtime.core.shape cimport UNKNOWN
-from tfc._runtime.core.status cimport Status, either, not_null, status_clear, status_fail
+from tfc._runtime.core.status cimport Status, either, status_clear, status_fail
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.formats.attr_value cimport attr_value_write
 from tfc._runtime.formats.tensor_proto cimport shape_proto_write, tensor_proto_parse
@@ -19,8 +21,7 @@ from tfc._runtime.graph.graph cimport Operation
 
 cdef const Attr* find(const Operation* operation, const char* name, Status* status) noexcept nogil:
     cdef const Attr* attr
-    status_clear(status)
-    if not not_null(operation, "the operation", status):
+    if not begin_call(operation, "the operation", status):
         return NULL
     attr = attrs_find(operation.attrs, slice_of(name))
     if attr == NULL:

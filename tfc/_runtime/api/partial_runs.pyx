@@ -1,6 +1,6 @@
-from tfc._runtime.api.support cimport begin_client_run, tensors_for_client
+from tfc._runtime.api.support cimport begin_call, begin_client_run, tensors_for_client
 from tfc._runtime.core.base cimport memory_alloc_zeroed, memory_free
-from tfc._runtime.core.status cimport Status, allocated, not_null, status_clear
+from tfc._runtime.core.status cimport Status, allocated, not_null
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.graph.graph cimport Operation, TF_Output
 from tfc._runtime.graph.request cimport Request, request_check, request_check_purpose, request_of
@@ -12,8 +12,7 @@ cdef public void TF_SessionPRunSetup(Session* session, const TF_Output* inputs, 
                                      const TF_Output* outputs, int output_count, const Operation* const* targets,
                                      int target_count, const char** handle, Status* status) noexcept nogil:
     cdef Request request = request_of(inputs, input_count, outputs, output_count, targets, target_count)
-    status_clear(status)
-    if not not_null(handle, "the place for the handle", status):
+    if not begin_call(handle, "the place for the handle", status):
         return
     handle[0] = NULL
     if (not_null(session, "the session", status) and request_check(session.engine.graph, &request, status)

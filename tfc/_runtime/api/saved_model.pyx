@@ -1,10 +1,12 @@
 from libc.stdint cimport int64_t
 
 from tfc._runtime.api.open_sessions cimport open_sessions_add
-from tfc._runtime.api.support cimport SessionOptions, buffer_bytes, buffer_check_empty, buffer_fill, options_config
+from tfc._runtime.api.support cimport (
+    SessionOptions, begin_call, buffer_bytes, buffer_check_empty, buffer_fill, options_config,
+)
 from tfc._runtime.core.base cimport WireWriter, wire_writer
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_Buffer
-from tfc._runtime.core.status cimport Status, not_null, status_clear, status_fail
+from tfc._runtime.core.status cimport Status, not_null, status_fail
 from tfc._runtime.formats.config cimport SessionConfig, run_options_parse
 from tfc._runtime.graph.graph cimport Graph
 from tfc._runtime.plan.model_loader cimport ModelSource, model_load
@@ -30,8 +32,7 @@ cdef public Session* TF_LoadSessionFromSavedModel(const SessionOptions* options,
     cdef SessionConfig config
     cdef Session* session
     cdef int64_t timeout_ms
-    status_clear(status)
-    if not (not_null(graph, "the graph", status) and check_source(source, status)
+    if not (begin_call(graph, "the graph", status) and check_source(source, status)
             and (meta_graph_def == NULL or buffer_check_empty(meta_graph_def, status))
             and options_config(options, &config, status)):
         return NULL

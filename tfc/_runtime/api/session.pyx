@@ -2,7 +2,7 @@ from libc.stdint cimport int64_t
 
 from tfc._runtime.api.open_sessions cimport open_sessions_add, open_sessions_close, open_sessions_remove
 from tfc._runtime.api.support cimport (
-    SessionOptions, begin_client_run, buffer_bytes, buffer_check_empty, client_bytes, options_config,
+    SessionOptions, begin_call, begin_client_run, buffer_bytes, buffer_check_empty, client_bytes, options_config,
     tensors_for_client,
 )
 from tfc._runtime.core.base cimport counter_store, memory_alloc, memory_alloc_zeroed, memory_free, slice_of
@@ -33,15 +33,13 @@ cdef public void TF_SetTarget(SessionOptions* options, const char* target) noexc
 
 
 cdef public void TF_SetConfig(SessionOptions* options, const void* proto, size_t length, Status* status) noexcept nogil:
-    status_clear(status)
-    if not_null(options, "the options", status):
+    if begin_call(options, "the options", status):
         config_parse(client_bytes(proto, length), &options.config, status)
 
 
 cdef public Session* TF_NewSession(Graph* graph, const SessionOptions* options, Status* status) noexcept nogil:
     cdef SessionConfig config
-    status_clear(status)
-    if not_null(graph, "the graph", status) and options_config(options, &config, status):
+    if begin_call(graph, "the graph", status) and options_config(options, &config, status):
         return open_sessions_add(session_new(graph, &config, status))
     return NULL
 
@@ -52,8 +50,7 @@ cdef public void TF_ExtendSession(Session* session, Status* status) noexcept nog
 
 
 cdef public void TF_CloseSession(Session* session, Status* status) noexcept nogil:
-    status_clear(status)
-    if not_null(session, "the session", status):
+    if begin_call(session, "the session", status):
         counter_store(&session.engine.is_closed, True)
 
 

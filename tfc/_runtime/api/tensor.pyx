@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t, uintptr_t
 
-from tfc._runtime.api.support cimport buffer_bytes, client_tensors_delete
+from tfc._runtime.api.support cimport begin_call, buffer_bytes, client_tensors_delete
 from tfc._runtime.core.base cimport MEMORY_ALIGNMENT, copy_bytes, memory_alloc, memory_free
 from tfc._runtime.core.dtype cimport dtype_is_plain, dtype_name, dtype_size
 from tfc._runtime.core.objects cimport object_is_unshared, object_retain
@@ -125,8 +125,7 @@ cdef void replace(Tensor* target, Tensor* value) noexcept nogil:
 cdef public void TF_TensorBitcastFrom(const Tensor* source, TF_DataType dtype, Tensor* target, const int64_t* new_dims,
                                       int num_new_dims, Status* status) noexcept nogil:
     cdef Tensor view
-    status_clear(status)
-    if not (not_null(source, "the source", status) and not_null(target, "the target", status)
+    if not (begin_call(source, "the source", status) and not_null(target, "the target", status)
             and tensor_describe(&view, dtype, new_dims, num_new_dims, status)):
         return
     if not (dtype_is_plain(dtype) and dtype_is_plain(source.dtype) and tensor_bytes(&view) == tensor_bytes(source)):
@@ -140,7 +139,6 @@ cdef public void TF_TensorBitcastFrom(const Tensor* source, TF_DataType dtype, T
 
 cdef public void TF_TensorFromProto(const TF_Buffer* proto, Tensor* target, Status* status) noexcept nogil:
     cdef Tensor parsed
-    status_clear(status)
-    if not_null(target, "the target", status) and tensor_proto_parse(buffer_bytes(proto), &parsed, status):
+    if begin_call(target, "the target", status) and tensor_proto_parse(buffer_bytes(proto), &parsed, status):
         parsed.storage.access = ACCESS_EXPOSED
         replace(target, &parsed)

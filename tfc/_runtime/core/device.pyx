@@ -68,7 +68,9 @@ cdef bint means_this_device(const Slice* fields) noexcept nogil:
 
 cdef bint device_check(const char* device_name, Status* status) noexcept nogil:
     cdef Slice fields[FIELD_COUNT]
-    return device_name == cpu_name() or (parse(device_name, fields) and means_this_device(fields)) or status_fail(
+    if slice_is(slice_of(device_name), cpu_name()):
+        return True
+    return (parse(device_name, fields) and means_this_device(fields)) or status_fail(
         status, TF_INVALID_ARGUMENT, "there is no device '%s', but only %s", device_name, cpu_name())
 
 

@@ -47,7 +47,7 @@ cdef bint prepare(Job* job, const EagerOp* op, int room, Arena* arena, Status* s
     job.context, job.type, job.cancellation = op.context, op.type, op.cancellation
     job.inputs, job.input_count = <Handle**>op.inputs.items, <int>op.inputs.count
     if not (op_complete_attrs(op, &job.attrs, arena, status)
-            and (op.device[0] == 0 or op.device == cpu_name() or counter_load(&op.context.allows_soft_placement)
+            and (op.device[0] == 0 or counter_load(&op.context.allows_soft_placement)
                  or device_check(op.device, status))):
         return False
     job.output_count = args_length(signature.outputs, job.attrs)

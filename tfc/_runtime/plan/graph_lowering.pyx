@@ -23,7 +23,7 @@ from tfc._runtime.plan.inlining cimport Values, lower_node
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_add_private_node, ir_add_scalar, ir_new, private_kernel
 from tfc._runtime.plan.references cimport dereference, find_resource_form, is_reference, lower_as_resource_form
 from tfc._runtime.plan.schedule cimport (
-    DataflowLoop, Schedule, Task, is_back_edge, operation_at, schedule_free, schedule_make, task_of,
+    DataflowLoop, Schedule, Task, is_back_edge, operation_at, refuse_node, schedule_free, schedule_make, task_of,
 )
 
 
@@ -37,11 +37,6 @@ cdef struct Lowering:
     int depth  # Of calls; 0 for the graph itself.
     Schedule schedule
     Guards guards
-
-
-cdef bint refuse(Lowering* self, const Operation* operation, const char* reason) noexcept nogil:
-    status_fail(self.ir.status, TF_INVALID_ARGUMENT, "%s", reason)
-    return blame_node(self.ir.status, operation.name, operation.type.signature.name)
 
 
 cdef bint check_placement(Ir* ir, const Operation* operation) noexcept nogil:
@@ -64,7 +59,8 @@ cdef Value* value_of(Lowering* self, const TF_Output* source) noexcept nogil:
         return self.arguments[feed - self.request.feeds]
     if task != NULL and task.outputs != NULL and task.outputs[source.index] != NULL:
         return task.outputs[source.index]
-    refuse(self, source.oper, "its output is read where it has no value, outside its loop or its pass of the loop")
+    refuse_node(self.ir, source.oper,
+                "its output is read where it has no value, outside its loop or its pass of the loop")
     return NULL
 
 
@@ -136,7 +132,8 @@ cdef bint lower_loop_variable(Lowering* self, Task* task, int back) noexcept nog
     cdef const Task* enter = task_of(&self.schedule, merge.inputs[1 - back].source.oper) if back < 2 else NULL
     if (self.frame == NULL or merge.input_count != 2 or enter == NULL
             or dataflow_role(&enter.operation.type) != DATAFLOW_ENTER):
-        return refuse(self, merge, "a Merge that follows a NextIteration must have one Enter as its other input")
+        return refuse_node(self.ir, merge,
+                           "a Merge that follows a NextIteration must have one Enter as its other input")
     return set_outputs(self, task, value_of(self, &merge.inputs[1 - back].source), NULL)
 
 
@@ -161,7 +158,7 @@ cdef bint lower_merge(Lowering* self, Task* task) noexcept nogil:
                 or not guard_unite(&self.guards, merge.name, &task.guard, guard_of(self, source))):
             return False
         if inputs[count + i].tensor.dtype != inputs[count].tensor.dtype:
-            return refuse(self, merge, "a reference cannot be fed")
+            return refuse_node(self.ir, merge, "a reference cannot be fed")
     guard_enter(&self.guards, task.guard)
     node = add_merge(self.ir, merge.name, inputs, count)
     return node != NULL and set_outputs(self, task, &node.outputs[0], &node.outputs[1])
@@ -306,8 +303,8 @@ cdef bint add_iteration_result(Lowering* self, const Operation* operation, TF_Da
     if not (add_result(self, &output, dtype == TF_RESOURCE)
             and guard_intersect(&self.guards, operation.name, guard, guard_of(self, &output))):
         return False
-    return self.results.items[self.results.count - 1].tensor.dtype == dtype or refuse(
-        self, operation, "it mixes a reference with a value")
+    return self.results.items[self.results.count - 1].tensor.dtype == dtype or refuse_node(
+        self.ir, operation, "it mixes a reference with a value")
 
 
 cdef bint lower_frame(Lowering* self) noexcept nogil:

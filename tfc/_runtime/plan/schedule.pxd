@@ -2,9 +2,12 @@
 # inside it is one task. Apart from what edges demand, the order is that of the graph.
 
 from tfc._runtime.core.base cimport HashMap, Vector, hash_map_get, vector_pointer
+from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
+from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.graph.graph cimport Operation, TF_Output
 from tfc._runtime.graph.request cimport Selection, operation_key
 from tfc._runtime.ops.dataflow_roles cimport DATAFLOW_NEXT_ITERATION, dataflow_role
+from tfc._runtime.ops.invoke cimport blame_node
 from tfc._runtime.plan.guards cimport Guard
 from tfc._runtime.plan.ir cimport Ir, Value
 
@@ -49,3 +52,7 @@ cdef inline const Operation* operation_at(const Vector* operations, size_t index
 
 cdef inline bint is_back_edge(TF_Output source) noexcept nogil:
     return dataflow_role(&source.oper.type) == DATAFLOW_NEXT_ITERATION
+
+cdef inline bint refuse_node(Ir* ir, const Operation* operation, const char* reason) noexcept nogil:
+    status_fail(ir.status, TF_INVALID_ARGUMENT, "%s", reason)
+    return blame_node(ir.status, operation.name, operation.type.signature.name)

@@ -2,9 +2,8 @@ from tfc._runtime.core.base cimport (
     Arena, Vector, arena_alloc, copy_bytes, hash_map_free, hash_map_put, hash_map_reserve, vector_empty, vector_free,
     vector_over, vector_pointer, vector_push_pointer, vector_reserve,
 )
-from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
 from tfc._runtime.core.shape cimport UNKNOWN
-from tfc._runtime.core.status cimport allocated, arena_new, status_fail
+from tfc._runtime.core.status cimport allocated, arena_new
 from tfc._runtime.graph.graph cimport Operation, TF_Output
 from tfc._runtime.graph.operation cimport operation_check_runnable
 from tfc._runtime.graph.request cimport Selection, operation_key, selection_feed
@@ -26,11 +25,6 @@ cdef struct Scheduler:
 cdef void schedule_free(Schedule* schedule) noexcept nogil:
     vector_free(&schedule.order)
     hash_map_free(&schedule.tasks)
-
-
-cdef bint refuse(Scheduler* self, const Operation* operation, const char* reason) noexcept nogil:
-    status_fail(self.ir.status, TF_INVALID_ARGUMENT, "%s", reason)
-    return blame_node(self.ir.status, operation.name, operation.type.signature.name)
 
 
 cdef Task* leader(Task* task) noexcept nogil:
@@ -63,7 +57,7 @@ cdef const TF_Output* take_edge(Task* task) noexcept nogil:
 
 cdef bint begin_visit(Scheduler* self, Task* task) noexcept nogil:
     if task.visit == 2 * self.round:
-        return refuse(self, task.operation, "it depends on itself, and not through a NextIteration")
+        return refuse_node(self.ir, task.operation, "it depends on itself, and not through a NextIteration")
     if task.visit > 2 * self.round:
         return True
     task.visit, task.next_edge = 2 * self.round, 0
@@ -109,14 +103,14 @@ cdef bint place(Scheduler* self, Task* task, bint is_root) noexcept nogil:
             continue
         source = source_task(self, &operation.inputs[i].source)
         if depth not in (UNKNOWN, 0 if source == NULL else source.depth):
-            return refuse(self, operation, "its inputs come from different frames")
+            return refuse_node(self.ir, operation, "its inputs come from different frames")
         depth = 0 if source == NULL else source.depth
         if depth > 0 and task.group == NULL:
             task.group = leader(source)
         elif depth > 0:
             leader(source).group = leader(task)
     if depth <= 0 and is_root and role in (DATAFLOW_EXIT, DATAFLOW_NEXT_ITERATION):
-        return refuse(self, operation, "it is not inside a loop")
+        return refuse_node(self.ir, operation, "it is not inside a loop")
     if depth <= 0 and role == DATAFLOW_ENTER:
         task.group = task
     task.depth = max(depth, 0) + (role == DATAFLOW_ENTER) - (role == DATAFLOW_EXIT and depth > 0)
@@ -174,7 +168,7 @@ cdef bint find_nexts(Scheduler* self, Task* whole) noexcept nogil:
         if (is_back_edge(merge.inputs[back].source) and enter != NULL and enter.depth == 1
                 and dataflow_role(&enter.operation.type) == DATAFLOW_ENTER):
             if loop.nexts[enter.next_edge] != NULL:
-                return refuse(self, enter.operation, "it begins two variables of a loop")
+                return refuse_node(self.ir, enter.operation, "it begins two variables of a loop")
             loop.nexts[enter.next_edge] = merge.inputs[back].source.oper
     return True
 
