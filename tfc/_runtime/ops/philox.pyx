@@ -4,8 +4,12 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 from tfc._runtime.core.status cimport Status, status_from_errno
 
 
+# The wheel's glibc, 2.17, has neither getentropy nor getrandom.
 cdef extern from "<unistd.h>" nogil:
-    int getentropy(void* buffer, size_t size)
+    long syscall(long number, ...)
+
+cdef extern from "<sys/syscall.h>":
+    long SYS_getrandom
 
 cdef enum:
     ROUNDS = 10
@@ -34,7 +38,7 @@ cdef PhiloxBlock philox_next(Philox* generator) noexcept nogil:
 
 cdef bint philox_from_seeds(Philox* generator, int64_t seed, int64_t seed2, Status* status) noexcept nogil:
     generator[0] = Philox(key=seed, counter_low=0, counter_high=seed2)
-    return (seed != 0 or seed2 != 0 or getentropy(generator, sizeof(Philox)) == 0
+    return (seed != 0 or seed2 != 0 or syscall(SYS_getrandom, generator, sizeof(Philox), 0) >= 0
             or status_from_errno(status, errno, "seeding a random op"))
 
 
