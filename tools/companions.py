@@ -9,6 +9,9 @@ from tools.jobs import ROOT, Job, run_jobs
 
 CODECS = Path("csrc/codecs")
 _HEADERS = {"jpeg": "jpeglib.h", "png": "png.h"}
+# Where the libraries are static archives, as in the wheel's sysroot, their symbols stay hidden from the host program.
+_LINK_OPTIONS = "-Wl,--gc-sections,-z,defs,--as-needed,--exclude-libs,ALL"
+_LIBRARIES = {"jpeg": ["-ljpeg"], "png": ["-lpng", "-lz", "-lm"]}
 
 
 def companion_name(codec: str) -> str:
@@ -29,7 +32,7 @@ def build_companions(compiler: list[str], flags: list[str], folder: Path) -> lis
     jobs = []
     for codec in available_codecs(compiler):
         source, library = CODECS / f"{codec}.c", ROOT / folder / companion_name(codec)
-        command: list[str | Path] = [*compiler, *flags, "-MMD", "-MF", f"{library}.dep", "-shared", "-Wl,-z,defs"]
-        jobs.append(Job(library, [*command, source, f"-l{codec}", "-o", library], [ROOT / source]))
+        command: list[str | Path] = [*compiler, *flags, "-MMD", "-MF", f"{library}.dep", "-shared", _LINK_OPTIONS]
+        jobs.append(Job(library, [*command, source, *_LIBRARIES[codec], "-o", library], [ROOT / source]))
     run_jobs(jobs)
     return [job.output for job in jobs]
