@@ -16,7 +16,7 @@ import tfc
 from support.client import Library
 from support.compare import OpChecker
 
-INSTRUCTION_SETS = ["avx512", "avx2", "portable"]
+INSTRUCTION_SETS = ["avx512", "avx2", "neon", "portable"]
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 from tools.jobs import ROOT, BuildError, Job, run_jobs
-from tools.library import ISA_FLAGS, SYSTEM_LIBRARIES, Variant, build_library, build_primitives, sources
+from tools.library import SYSTEM_LIBRARIES, Variant, build_library, build_primitives, sources
 
 CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
 SANITIZED = Variant(
@@ -53,7 +53,7 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="NAME", help="only tests whose path contains one of these")
     names = parser.parse_args().names or [""]
     tests = [test for test in sources("tests/c", "test_*.c") if any(name in str(test) for name in names)]
-    results = [passes(program, isa) for program in build(tests) for isa in ISA_FLAGS]
+    results = [passes(program, isa) for program in build(tests) for isa in SANITIZED.target.isa_flags]
     print(f"{results.count(True)} passed, {results.count(False)} failed")
     return 0 if results and all(results) else 1
 

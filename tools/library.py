@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import platform
 import re
 import shlex
 import shutil
@@ -15,6 +14,7 @@ from pathlib import Path
 from tools import case_table, signature_table
 from tools.companions import CODECS, available_codecs, build_companions, companion_name
 from tools.jobs import ROOT, BuildError, Job, run_jobs, write_if_changed
+from tools.targets import Target, target_of
 from tools.translation import translation
 
 BUILD = Path("build/native")
@@ -33,12 +33,6 @@ CYTHON_C_FLAGS = [
     "-DPyMODINIT_FUNC=static __attribute__((unused)) PyObject *",
     *("-Wno-unused-function", "-Wno-unused-parameter"),
 ]
-ISA_FLAGS = {"portable": list[str]()}
-if platform.machine() == "x86_64":
-    # By default a shape is copied or cleared by `rep` instructions, which take longer to start than a small op does.
-    C_FLAGS += [f"-m{name}-strategy=vector_loop:256:noalign,libcall:-1:noalign" for name in ("memcpy", "memset")]
-    ISA_FLAGS["avx2"] = ["-DSIMD_AVX2", "-mavx2", "-mfma"]
-    ISA_FLAGS["avx512"] = ["-DSIMD_AVX512", "-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq", "-mfma"]
 EMULATED_AVX512_FLAGS = ["-DSIMD_AVX512", "-mavx2", "-mfma", "-Wno-psabi"]
 
 
@@ -49,6 +43,7 @@ class Variant:
     name: str
     flags: tuple[str, ...]
     emulate_avx512: bool = False
+    cc: str = os.getenv("CC", "cc")
 
     @property
     def folder(self) -> Path:
@@ -57,12 +52,16 @@ class Variant:
     @property
     def compiler(self) -> list[str]:
         emulation = ["-DSIMD_EMULATE_AVX512"] if self.emulate_avx512 else []
-        return [*shlex.split(os.getenv("CC", "cc")), *self.flags, *emulation, *shlex.split(os.getenv("CFLAGS", ""))]
+        return [*shlex.split(self.cc), *self.flags, *emulation, *shlex.split(os.getenv("CFLAGS", ""))]
+
+    @property
+    def target(self) -> Target:
+        return target_of(*self.compiler)
 
     def compile(self, source: Path, flags: list[str], tag: str = "") -> Job:
         output = self.folder / f"{source}{tag}.o"
-        command = [*self.compiler, *C_FLAGS, *flags, "-MMD", "-MF", f"{output}.dep", "-c", str(source)]
-        return Job(ROOT / output, [*command, "-o", output], [ROOT / source])
+        command = [*self.compiler, *C_FLAGS, *self.target.flags, *flags, "-MMD", "-MF", f"{output}.dep"]
+        return Job(ROOT / output, [*command, "-c", source, "-o", output], [ROOT / source])
 
 
 RELEASE = Variant("release", ("-O2", "-ftree-vectorize", "-DNDEBUG"))
@@ -79,7 +78,7 @@ def project_version() -> str:
 
 def build_primitives(variant: Variant) -> list[Path]:
     """Compile csrc/, its kernels/isa/ once per instruction set, and return the objects."""
-    isa_flags = ISA_FLAGS | ({"avx512": EMULATED_AVX512_FLAGS} if variant.emulate_avx512 else {})
+    isa_flags = variant.target.isa_flags | ({"avx512": EMULATED_AVX512_FLAGS} if variant.emulate_avx512 else {})
     jobs = []
     for source in sources("csrc", "*.c"):
         if source.parent.name == "isa":
@@ -117,9 +116,9 @@ def build_runtime(variant: Variant) -> list[Path]:
     return [job.output for job in jobs]
 
 
-def build_library(variant: Variant = RELEASE) -> Path:
-    """Bring libtfc.so up to date in the variant's folder, and return its path."""
-    objects = [*build_primitives(variant), *build_runtime(variant)]
+def build_library(variant: Variant = RELEASE, runtime: Variant | None = None) -> Path:
+    """Bring libtfc.so up to date in the variant's folder, and return its path. Its runtime may be another's."""
+    objects = [*build_primitives(variant), *build_runtime(runtime or variant)]
     library, exports = ROOT / variant.folder / "libtfc.so", ROOT / RUNTIME / "api/exports.map"
     # -z defs makes any use of Python a link error. -z nodelete keeps the worker threads' code mapped after dlclose.
     options = f"-Wl,--gc-sections,-z,defs,-z,nodelete,-Bsymbolic,--as-needed,-soname,{library.name}"

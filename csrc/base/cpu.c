@@ -8,13 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *isa_name(Isa isa) {
-  static const char *const names[] = {"portable", "avx2", "avx512"};
-  return names[isa];
-}
+#if defined(__x86_64__)
+static const char *const isa_names[] = {"portable", "avx2", "avx512"};
 
 static Isa best_isa(void) {
-#if defined(__x86_64__)
   __builtin_cpu_init();
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return ISA_PORTABLE;
 #if defined(SIMD_EMULATE_AVX512)
@@ -23,10 +20,14 @@ static Isa best_isa(void) {
   bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                 __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
   return avx512 ? ISA_AVX512 : ISA_AVX2;
-#else
-  return ISA_PORTABLE;
-#endif
 }
+#else
+static const char *const isa_names[] = {"portable", "neon"};
+
+static Isa best_isa(void) { return ISA_NEON; }
+#endif
+
+const char *isa_name(Isa isa) { return isa_names[isa]; }
 
 static Isa chosen_isa;
 
@@ -114,7 +115,7 @@ uint64_t float_mode_enter(void) {
 }
 
 void float_mode_restore(uint64_t saved) { __builtin_ia32_ldmxcsr((unsigned)saved); }
-#elif defined(__aarch64__)
+#else
 uint64_t float_mode_enter(void) {
   enum { FLUSH_TO_ZERO = 1 << 24 };
   uint64_t saved;
@@ -124,6 +125,4 @@ uint64_t float_mode_enter(void) {
 }
 
 void float_mode_restore(uint64_t saved) { __asm__ volatile("msr fpcr, %0" : : "r"(saved)); }
-#else
-#error "tfc supports x86-64 and AArch64"
 #endif

@@ -2,7 +2,14 @@
 #pragma once
 #include <stdint.h>
 
+/* From worst to best. */
+#if defined(__x86_64__)
 typedef enum { ISA_PORTABLE, ISA_AVX2, ISA_AVX512 } Isa;
+#elif defined(__aarch64__)
+typedef enum { ISA_PORTABLE, ISA_NEON } Isa;
+#else
+#error "tfc supports x86-64 and AArch64"
+#endif
 
 /* The best set that the processor has and TFC_ISA allows. Fixed at the first call. */
 Isa cpu_isa(void);

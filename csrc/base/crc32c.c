@@ -1,6 +1,7 @@
 #include "base/crc32c.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "base/cpu.h"
@@ -40,19 +41,26 @@ static uint32_t extend_by_bytes(uint32_t remainder, const uint8_t *bytes, size_t
 }
 
 #if defined(__x86_64__)
-__attribute__((target("sse4.2"))) static uint32_t extend_by_words(uint64_t remainder, const uint8_t *bytes,
-                                                                  size_t size) {
+#define CRC_EXTENSION "sse4.2"
+#define EXTEND_BY_WORD __builtin_ia32_crc32di
+static bool may_use_crc_extension(void) { return cpu_isa() != ISA_PORTABLE; }
+#else
+#include <arm_acle.h>
+#include <sys/auxv.h>
+#define CRC_EXTENSION "+crc"
+#define EXTEND_BY_WORD __crc32cd
+static bool may_use_crc_extension(void) { return cpu_isa() != ISA_PORTABLE && getauxval(AT_HWCAP) & HWCAP_CRC32; }
+#endif
+
+__attribute__((target(CRC_EXTENSION))) static uint32_t extend_by_words(uint64_t remainder, const uint8_t *bytes,
+                                                                       size_t size) {
   for (uint64_t word; size >= sizeof word; bytes += sizeof word, size -= sizeof word) {
     memcpy(&word, bytes, sizeof word);
-    remainder = __builtin_ia32_crc32di(remainder, word);
+    remainder = EXTEND_BY_WORD(remainder, word);
   }
   return extend_by_bytes((uint32_t)remainder, bytes, size);
 }
-#endif
 
 uint32_t crc32c_extend(uint32_t crc, const void *data, size_t size) {
-#if defined(__x86_64__)
-  if (cpu_isa() != ISA_PORTABLE) return ~extend_by_words(~crc, data, size);
-#endif
-  return ~extend_by_bytes(~crc, data, size);
+  return may_use_crc_extension() ? ~extend_by_words(~crc, data, size) : ~extend_by_bytes(~crc, data, size);
 }

@@ -11,7 +11,7 @@
     return isa == ISA_AVX512 ? &name##_avx512 : isa == ISA_AVX2 ? &name##_avx2 : &name##_portable; \
   }
 #else
-#define DECLARE_DISPATCH(Table, name) \
-  extern const Table name##_portable; \
-  static inline const Table *name(void) { return &name##_portable; }
+#define DECLARE_DISPATCH(Table, name)              \
+  extern const Table name##_portable, name##_neon; \
+  static inline const Table *name(void) { return cpu_isa() == ISA_NEON ? &name##_neon : &name##_portable; }
 #endif

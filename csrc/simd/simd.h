@@ -6,7 +6,7 @@
  *
  *   v_splat(x)
  *   v_fma(a, b, c)                 a * b + c, with one rounding if SIMD_FUSED is defined
- *   v_min(a, b), v_max(a, b)       NaN if b is; a must not be NaN unless either result will do
+ *   v_min(a, b), v_max(a, b)       b if either is NaN, or if they are equal
  *   v_sqrt(x), v_floor(x), v_round(x)   the last to nearest, ties to even
  *   v_load_first(src, n)           n <= LANES floats, the other lanes zero; reads no further
  *   v_store_first(dst, x, n)       likewise
@@ -40,6 +40,9 @@
 #elif defined(SIMD_AVX2)
 #define PER_ISA(name) name##_avx2
 #include "simd/avx2.h"
+#elif defined(SIMD_NEON)
+#define PER_ISA(name) name##_neon
+#include "simd/neon.h"
 #else
 #define PER_ISA(name) name##_portable
 #define LANES 4
@@ -64,14 +67,20 @@ SIMD_INLINE vfloat v_abs(vfloat x) { return (vfloat)((vint)x & INT32_MAX); }
 SIMD_INLINE vfloat v_from_int(vint x) { return __builtin_convertvector(x, vfloat); }
 SIMD_INLINE vint v_truncate_to_int(vfloat x) { return __builtin_convertvector(x, vint); }
 
-/* Keeps NaN. */
-SIMD_INLINE vfloat v_clamp(vfloat x, vfloat low, vfloat high) { return v_min(high, v_max(low, x)); }
+/* Keeps NaN, which a limit must not be. A zero that equals a limit may take its sign. */
+SIMD_INLINE vfloat v_clamp(vfloat x, vfloat low, vfloat high) {
+#ifdef SIMD_NEON
+  return vminq_f32(high, vmaxq_f32(low, x));
+#else
+  return v_min(high, v_max(low, x));
+#endif
+}
 
 /* NaN if either is. */
 SIMD_INLINE vfloat v_maximum(vfloat a, vfloat b) { return v_select(a != a, a, v_max(a, b)); }
 SIMD_INLINE vfloat v_minimum(vfloat a, vfloat b) { return v_select(a != a, a, v_min(a, b)); }
 
-/* Gives `best` if x is NaN. An instruction set whose v_max would give NaN needs its own. */
+/* Gives `best` if x is NaN. */
 SIMD_INLINE vfloat v_max_skipping_nan(vfloat x, vfloat best) { return v_max(x, best); }
 
 /* As v_load_first, with `filler` in the other lanes. */

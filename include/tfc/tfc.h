@@ -11,7 +11,7 @@ extern "C" {
 /* tfc's own version, as a static string. TF_Version gives the TensorFlow release that it stands in for. */
 TF_CAPI_EXPORT extern const char *TFC_Version(void);
 
-/* The set of kernels in use, as a static string: "avx512", "avx2" or "portable". */
+/* The set of kernels in use, as a static string: "avx512", "avx2", "neon" or "portable". */
 TF_CAPI_EXPORT extern const char *TFC_InstructionSet(void);
 
 #ifdef __cplusplus

@@ -26,6 +26,21 @@ SIMD_INLINE void multiply_step(int rows, int vectors, const float *const *input,
   }
 }
 
+/* One of the STEPS_PER_PASS steps that begin at k. */
+SIMD_INLINE void multiply_in_pass(int rows, int vectors, const float *const *input, size_t k, int step,
+                                  const float *panel, vfloat (*sums)[MOST_VECTORS]) {
+#ifdef SIMD_NEON
+  /* A product can take its factor from a lane, so the steps share one load of each row. Those leave two registers for
+   * the weights. */
+  UNROLL for (int v = 0; v < vectors; v++) {
+    vfloat weights = load_once(panel + v * LANES);
+    UNROLL for (int r = 0; r < rows; r++) accumulate_product(&sums[r][v], weights, v_splat(v_load(input[r] + k)[step]));
+  }
+#else
+  multiply_step(rows, vectors, input, k + step, panel, sums);
+#endif
+}
+
 SIMD_INLINE void find_dense_rows(int rows, const GemmInput *input, size_t row, const float **starts) {
   starts[0] = input->data + row * input->stride + input->offset;
   UNROLL for (int r = 1; r < rows; r++) starts[r] = starts[r - 1] + input->stride;
@@ -58,7 +73,7 @@ SIMD_INLINE void accumulate(int rows, int vectors, Strip *strip, size_t row, Sum
     size_t k = 0;
     for (size_t end = strip->depth - strip->depth % STEPS_PER_PASS; k != end; k += STEPS_PER_PASS) {
       UNROLL for (int step = 0; step < STEPS_PER_PASS; step++) {
-        multiply_step(rows, vectors, input, k + step, panel + step * width, sums + step % sets * rows);
+        multiply_in_pass(rows, vectors, input, k, step, panel + step * width, sums + step % sets * rows);
         if (step % 2) continue;
         UNROLL for (int line = 0; line < lines; line++) __builtin_prefetch((char *)prefetch + line * CACHE_LINE, 0, 2);
         prefetch += prefetch_step;
