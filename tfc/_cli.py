@@ -38,6 +38,13 @@ def _npz_file(argument: str) -> Path:
     return Path(argument)
 
 
+def _prefix(argument: str) -> Path:
+    """An unset shell variable must not mean the current folder."""
+    if not argument:
+        raise argparse.ArgumentTypeError("expected a folder, got an empty name")
+    return Path(argument)
+
+
 def _tags(argument: str) -> list[str]:
     return argument.split(",") if argument else []
 
@@ -48,6 +55,21 @@ def _define_config(parser: _Parser) -> None:
     parser.add_argument("--cflags", action="store_true", help="the compiler's flags")
     parser.add_argument("--libs", action="store_true", help="the linker's flags, with an rpath to the library")
     parser.add_argument("--library", action="store_true", help="the path of libtfc.so, on a line of its own")
+
+
+def _define_install(parser: _Parser) -> None:
+    parser.description = (
+        "Copy the library and its headers under a prefix, with libtensorflow's names and with files for pkg-config\n"
+        "and CMake. The copy needs no Python, and may be moved."
+    )
+    parser.epilog = "example:\n  tfc install ~/tfc && LD_LIBRARY_PATH=~/tfc/lib ./program"
+    parser.add_argument("prefix", type=_prefix, metavar="PREFIX", help="the folder for include/ and lib/")
+    parser.add_argument(
+        "--framework-names",
+        action="store_true",
+        help="add libtensorflow_framework and libtensorflow_cc, in lib/tfc-framework/",
+    )
+    parser.add_argument("--force", action="store_true", help="overwrite files that tfc did not install")
 
 
 def _define_show(parser: _Parser) -> None:
@@ -118,6 +140,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"tfc {tfc.__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
     _define_config(config := commands.add_parser("config", help="print the flags that compile and link a C program"))
+    _define_install(commands.add_parser("install", help="install the library as a replacement for libtensorflow"))
     _define_show(commands.add_parser("show", help="list a model's inputs and outputs"))
     _define_check(commands.add_parser("check", help="list the ops that a model needs and tfc lacks"))
     _define_run(commands.add_parser("run", help="run a model on .npy files"))
@@ -133,6 +156,10 @@ def _dispatch(arguments: argparse.Namespace) -> None:
         from tfc._commands.config import config
 
         config(cflags=arguments.cflags, libs=arguments.libs, library=arguments.library)
+    elif arguments.command == "install":
+        from tfc._commands.install import install
+
+        install(arguments.prefix, framework_names=arguments.framework_names, force=arguments.force)
     elif arguments.command == "show":
         from tfc._commands.show import show
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tools import case_table, signature_table
 from tools.companions import CODECS, available_codecs, build_companions, companion_name
+from tools.entry_points import render_second_versions
 from tools.jobs import ROOT, BuildError, Job, run_jobs, write_if_changed
 from tools.targets import Target, target_of
 from tools.translation import translation
@@ -118,7 +119,8 @@ def build_runtime(variant: Variant) -> list[Path]:
 
 def build_library(variant: Variant = RELEASE, runtime: Variant | None = None) -> Path:
     """Bring libtfc.so up to date in the variant's folder, and return its path. Its runtime may be another's."""
-    objects = [*build_primitives(variant), *build_runtime(runtime or variant)]
+    second_versions = write_if_changed(ROOT / BUILD / "second_versions.ld", render_second_versions())
+    objects = [*build_primitives(variant), *build_runtime(runtime or variant), second_versions]
     library, exports = ROOT / variant.folder / "libtfc.so", ROOT / RUNTIME / "api/exports.map"
     # -z defs makes any use of Python a link error. -z nodelete keeps the worker threads' code mapped after dlclose.
     options = f"-Wl,--gc-sections,-z,defs,-z,nodelete,-Bsymbolic,--as-needed,-soname,{library.name}"
