@@ -13,7 +13,7 @@
 
 #include "base/cpu.h"
 #include "base/thread_pool.h"
-#include "kernels/conv.h"
+#include "kernels/conv_forms.h"
 #include "kernels/gemm.h"
 
 enum { MOST_RUNS = 2000, LEAST_RUNS = 9, MOST_COPIES = 64, COPIES_SIZE = 24 << 20 };
@@ -140,7 +140,7 @@ static WindowAxis same_padding(size_t input, size_t taps, size_t stride) {
 }
 
 static void measure_layer(Compute *compute, const Layer *layer) {
-  ConvGeometry geometry = {1, layer->in_channels, layer->out_channels, layer->groups, .reused_filter = true};
+  ConvGeometry geometry = {1, layer->in_channels, layer->out_channels, layer->groups, .allows_winograd = true};
   geometry.depth = same_padding(1, 1, 1);
   geometry.height = same_padding(layer->height, layer->taps, layer->stride);
   geometry.width = same_padding(layer->width, layer->taps, layer->stride);
@@ -171,7 +171,7 @@ static void measure_layer(Compute *compute, const Layer *layer) {
   snprintf(shape, sizeof shape, "%zux%zux%zu to %zu, %zux%zu/%zu", layer->height, layer->width, layer->in_channels,
            layer->out_channels, layer->taps, layer->taps, layer->stride);
   report(layer->name, shape, &watch, pixels * weights);
-  printf(" %9.1f %6d\n", 1e6 * packing, conv_layout(&geometry));
+  printf(" %9.1f %8d\n", 1e6 * packing, winograd_tile_size(&geometry));
   float *buffers[] = {input, filter, bias, residual, output, packed};
   for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++) memory_free(buffers[i]);
 }
@@ -201,7 +201,7 @@ int main(int argc, char **argv) {
   }
   const char *wanted = argc > 2 ? argv[2] : "";
   float_mode_enter();
-  printf("%-24s %-28s %9s %8s %9s %6s\n", isa_name(cpu_isa()), "shape", "us", "GFLOP/s", "pack us", "layout");
+  printf("%-24s %-28s %9s %8s %9s %8s\n", isa_name(cpu_isa()), "shape", "us", "GFLOP/s", "pack us", "Winograd");
   for (size_t i = 0; i < sizeof layers / sizeof *layers; i++) {
     if (strstr(layers[i].name, wanted)) measure_layer(&compute, &layers[i]);
   }

@@ -1,32 +1,46 @@
 #include "kernels/conv_forms.h"
+#include "kernels/gemm_plan.h"
 
-enum {
-  LAYOUT_DIRECT,
-  LAYOUT_DEPTHWISE, /* Winograd's layouts are numbered by their tile sizes, from 2. */
-  /* From this many outputs per input channel on, each channel makes a good enough matrix product. */
-  LEAST_DIRECT_MULTIPLIER = 16,
-};
+/* From this many outputs per input channel on, each channel makes a good enough matrix product. */
+enum { LEAST_DIRECT_MULTIPLIER = 16 };
 
-int conv_layout(const ConvGeometry *geometry) {
-  size_t groups = geometry->groups, multiplier = geometry->out_channels / groups;
-  if (groups > 1 && groups == geometry->in_channels && multiplier < LEAST_DIRECT_MULTIPLIER) return LAYOUT_DEPTHWISE;
-  int tile_size = winograd_tile_size(geometry);
-  return tile_size ? tile_size : LAYOUT_DIRECT;
+static size_t group_cols(const ConvGeometry *geometry) { return geometry->out_channels / geometry->groups; }
+
+static size_t group_depth(const ConvGeometry *geometry) {
+  return saturating_mul(filter_taps(geometry), geometry->in_channels / geometry->groups);
 }
 
-static const ConvForm *conv_form(const ConvGeometry *geometry) {
-  int layout = conv_layout(geometry);
-  return layout == LAYOUT_DIRECT ? &conv_direct : layout == LAYOUT_DEPTHWISE ? &conv_depthwise : &conv_winograd;
+static bool is_depthwise(const ConvGeometry *geometry) {
+  return geometry->groups > 1 && geometry->groups == geometry->in_channels &&
+         group_cols(geometry) < LEAST_DIRECT_MULTIPLIER;
 }
 
-size_t conv_packed_size(const ConvGeometry *geometry) { return conv_form(geometry)->packed_size(geometry); }
+size_t conv_packed_size(const ConvGeometry *geometry) {
+  if (is_depthwise(geometry)) return depthwise_packed_size(geometry);
+  return grouped_packed_size(geometry->groups, group_depth(geometry), group_cols(geometry));
+}
 
 void conv_pack(Compute *compute, const ConvGeometry *geometry, const float *filter, const float *scale,
                const float *bias, float *packed) {
-  conv_form(geometry)->pack(compute, geometry, filter, scale, bias, packed);
+  if (is_depthwise(geometry)) {
+    depthwise_pack(geometry, filter, scale, bias, packed);
+  } else {
+    grouped_pack(compute, geometry->groups, group_depth(geometry), group_cols(geometry),
+                 (Matrix){filter, geometry->out_channels, 1}, scale, bias, packed);
+  }
+}
+
+bool conv_packs_losslessly(const ConvGeometry *geometry) {
+  return !is_depthwise(geometry) && gemm_packs_losslessly(group_depth(geometry));
+}
+
+void conv_unpack(const ConvGeometry *geometry, const float *packed, float *filter) {
+  grouped_unpack(geometry->groups, group_depth(geometry), group_cols(geometry), packed, filter, geometry->out_channels,
+                 1);
 }
 
 bool conv_f32(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
               const Epilogue *epilogue, float *output) {
-  return conv_form(geometry)->run(compute, geometry, input, packed, epilogue, output);
+  ConvForm *form = is_depthwise(geometry) ? conv_depthwise : winograd_tile_size(geometry) ? conv_winograd : conv_direct;
+  return form(compute, geometry, input, packed, epilogue, output);
 }

@@ -17,20 +17,21 @@ typedef struct {
 typedef struct {
   size_t batch, in_channels, out_channels, groups;
   WindowAxis depth, height, width;
-  /* Allows forms that take longer to pack, round a little worse, and let a NaN or an infinity in the input reach
-   * outputs up to three pixels beyond the windows that hold it. */
-  bool reused_filter;
+  /* Winograd's algorithm rounds a little worse, and lets a NaN or an infinity in the input reach outputs up to three
+   * pixels beyond the windows that hold it. */
+  bool allows_winograd;
 } ConvGeometry;
 
-/* Geometries with equal filter shapes, groups and layout numbers can share one packed filter. */
-int conv_layout(const ConvGeometry *geometry);
-
-/* Bytes that conv_pack writes; SIZE_MAX on overflow. */
+/* Bytes that conv_pack writes; SIZE_MAX on overflow. Geometries with equal filter shapes and groups pack alike. */
 size_t conv_packed_size(const ConvGeometry *geometry);
 
 /* As gemm_pack, with a scale and a bias for each output channel. */
 void conv_pack(Compute *compute, const ConvGeometry *geometry, const float *filter, const float *scale,
                const float *bias, float *packed);
+
+/* As gemm_packs_losslessly and gemm_unpack. */
+bool conv_packs_losslessly(const ConvGeometry *geometry);
+void conv_unpack(const ConvGeometry *geometry, const float *packed, float *filter);
 
 /* False if scratch memory ran out. `packed` is not in the Compute's scratch. */
 bool conv_f32(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,

@@ -8,14 +8,13 @@
 /* A task is a segment of a line of output, which is still in the first-level cache for the activation. */
 enum { SEGMENT_FLOATS = 4096, LEAST_SEGMENT_PIXELS = 16, SEGMENT_UNIT = 8 };
 
-static size_t depthwise_packed_size(const ConvGeometry *geometry) {
+size_t depthwise_packed_size(const ConvGeometry *geometry) {
   size_t lanes = depthwise_kernels()->lanes, vectors = (geometry->out_channels - 1) / lanes + 1;
   return saturating_mul(saturating_mul(vectors, lanes * sizeof(float)), saturating_add(filter_taps(geometry), 1));
 }
 
-static void depthwise_pack(Compute *compute, const ConvGeometry *geometry, const float *filter, const float *scale,
-                           const float *bias, float *packed) {
-  (void)compute;
+void depthwise_pack(const ConvGeometry *geometry, const float *filter, const float *scale, const float *bias,
+                    float *packed) {
   size_t lanes = depthwise_kernels()->lanes, channels = geometry->out_channels, taps = filter_taps(geometry);
   size_t count = size_min(lanes, channels);
   memset(packed, 0, depthwise_packed_size(geometry));
@@ -144,8 +143,8 @@ static void repeat_channels(void *argument, size_t begin, size_t end, int thread
   }
 }
 
-static bool depthwise_run(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
-                          const Epilogue *epilogue, float *output) {
+bool conv_depthwise(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
+                    const Epilogue *epilogue, float *output) {
   const DepthwiseKernels *kernels = depthwise_kernels();
   size_t channels = geometry->out_channels, multiplier = channels / geometry->in_channels, taps = filter_taps(geometry);
   size_t rows_per_thread = align_up(taps, MEMORY_ALIGNMENT / sizeof(TapRow));
@@ -183,5 +182,3 @@ static bool depthwise_run(Compute *compute, const ConvGeometry *geometry, const 
                &job);
   return true;
 }
-
-const ConvForm conv_depthwise = {depthwise_packed_size, depthwise_pack, depthwise_run};

@@ -11,20 +11,6 @@ enum { MOST_JOINED_CHANNELS = 24 };
 /* Bounds a thread's table and patches when the filter is very long. */
 enum { MOST_GATHERED_PIXELS = 32 * 1024 };
 
-static size_t filter_depth(const ConvGeometry *geometry) {
-  return saturating_mul(filter_taps(geometry), geometry->in_channels / geometry->groups);
-}
-
-static size_t direct_packed_size(const ConvGeometry *geometry) {
-  return grouped_packed_size(geometry->groups, filter_depth(geometry), geometry->out_channels / geometry->groups);
-}
-
-static void direct_pack(Compute *compute, const ConvGeometry *geometry, const float *filter, const float *scale,
-                        const float *bias, float *packed) {
-  grouped_pack(compute, geometry->groups, filter_depth(geometry), geometry->out_channels / geometry->groups,
-               (Matrix){filter, geometry->out_channels, 1}, scale, bias, packed);
-}
-
 typedef struct {
   GemmPlan plan;
   const ConvGeometry *geometry;
@@ -115,8 +101,8 @@ static bool maps_one_to_one(const WindowAxis *axis) {
          (axis->stride == 1 || axis->input == 1);
 }
 
-static bool direct_run(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
-                       const Epilogue *epilogue, float *output) {
+bool conv_direct(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
+                 const Epilogue *epilogue, float *output) {
   size_t groups = geometry->groups, channels = geometry->in_channels;
   size_t pixels = output_lines(geometry) * geometry->width.output, taps = filter_taps(geometry);
   if (groups == 1 && maps_one_to_one(&geometry->depth) && maps_one_to_one(&geometry->height) &&
@@ -142,5 +128,3 @@ static bool direct_run(Compute *compute, const ConvGeometry *geometry, const flo
   parallel_for(compute->threads, job.plan.tasks, job.plan.task_cost, run_tasks, &job);
   return true;
 }
-
-const ConvForm conv_direct = {direct_packed_size, direct_pack, direct_run};

@@ -3,23 +3,20 @@
 #include "kernels/conv.h"
 #include "kernels/gemm_block.h"
 
-/* The three functions of conv.h that depend on the form. */
-typedef struct {
-  size_t (*packed_size)(const ConvGeometry *geometry);
-  void (*pack)(Compute *compute, const ConvGeometry *geometry, const float *filter, const float *scale,
-               const float *bias, float *packed);
-  bool (*run)(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
-              const Epilogue *epilogue, float *output);
-} ConvForm;
+typedef bool ConvForm(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
+                      const Epilogue *epilogue, float *output);
 
-/* Any convolution, as a matrix product. */
-extern const ConvForm conv_direct;
+/* Any convolution, as a matrix product. The filter is packed by grouped_pack. */
+ConvForm conv_direct;
 
-/* Requires groups == in_channels. */
-extern const ConvForm conv_depthwise;
+/* Requires that winograd_tile_size is not zero. The filter is packed as for conv_direct. */
+ConvForm conv_winograd;
 
-/* Requires that winograd_tile_size is not zero. */
-extern const ConvForm conv_winograd;
+/* Requires groups == in_channels, and has a packing of its own. */
+ConvForm conv_depthwise;
+size_t depthwise_packed_size(const ConvGeometry *geometry);
+void depthwise_pack(const ConvGeometry *geometry, const float *filter, const float *scale, const float *bias,
+                    float *packed);
 
 /* The side of the tiles of output for which Winograd's algorithm is fastest; zero if it does not apply or pay. */
 int winograd_tile_size(const ConvGeometry *geometry);

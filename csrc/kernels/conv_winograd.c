@@ -1,21 +1,25 @@
 /* 3x3 convolution by Winograd's algorithm: a block of tiles is transformed, multiplied at each point by that point's
- * matrix of weights, and transformed back. The packed filter is those matrices, in panels, and then the bias. */
+ * matrix of weights, and transformed back. The filter is packed as for a direct convolution, and those matrices are
+ * made from it on the way: stored, they would be four times as large, and take longer to fetch than to make. */
 #include <string.h>
 
 #include "base/thread_pool.h"
 #include "kernels/conv_forms.h"
+#include "kernels/gemm_plan.h"
 #include "kernels/winograd_transforms.h"
 
 enum {
-  LEAST_CHANNELS = 16, /* A whole vector on every instruction set. */
-  /* Fetching a weight from beyond the second-level cache takes as long as multiplying it by this many rows per lane. */
-  FETCH_ROWS_PER_LANE = 2,
-  TRANSFORM_COST = 8, /* Of one channel at one point, in multiplications. */
+  LEAST_CHANNELS = 16, /* A whole vector on every instruction set, and a filter so deep that it is packed unscaled. */
+  TAPS = 9,
+  FILTER_COST = 4,      /* Making a point's matrix takes as long as multiplying it by this many tiles. */
+  MATRIX_FLOATS = 2048, /* The part of a point's matrix that is made at a time. */
+  TRANSFORM_COST = 8,   /* Of one channel at one point, in multiplications. */
   /* Points of a block of tiles, and their products for a chunk of columns, that a thread holds at a time. */
   BLOCK_FLOATS = 96 * 1024,
   LEAST_BLOCK_TILES = 30,
   MOST_BLOCK_TILES = 96,
   CHUNK_COLS = 64,
+  LEAST_DEPTH_STEP = 64,
   /* With fewer tiles than this for each thread, the threads divide the weights instead, and share the points. */
   LEAST_OWN_TILES = 24,
   SHARED_TASKS_PER_THREAD = 4,
@@ -32,21 +36,17 @@ static bool has_three_adjacent_taps(const WindowAxis *axis) {
   return axis->taps == 3 && axis->stride == 1 && axis->dilation == 1;
 }
 
-/* In multiplications for each pair of an input and an output channel. */
-static double product_cost(size_t matrices, size_t rows) {
-  return (double)matrices * (double)size_max(rows, FETCH_ROWS_PER_LANE * strip_kernels()->lanes);
-}
-
+/* Costs are in multiplications for each pair of an input and an output channel. */
 int winograd_tile_size(const ConvGeometry *geometry) {
-  if (!geometry->reused_filter || geometry->groups != 1 || geometry->depth.taps != 1) return 0;
+  if (!geometry->allows_winograd || geometry->groups != 1 || geometry->depth.taps != 1) return 0;
   if (!has_three_adjacent_taps(&geometry->height) || !has_three_adjacent_taps(&geometry->width)) return 0;
   if (size_min(geometry->in_channels, geometry->out_channels) < LEAST_CHANNELS) return 0;
   double transforms = TRANSFORM_COST * (1 / (double)geometry->in_channels + 1 / (double)geometry->out_channels);
-  double least_cost = product_cost(9, tile_count(geometry, 1));
+  double least_cost = TAPS * (double)tile_count(geometry, 1);
   int best = 0;
   for (int size = 2; size <= 4; size += 2) {
     size_t points = point_count(size), tiles = tile_count(geometry, size);
-    double cost = product_cost(points, tiles) + transforms * (double)(points * tiles);
+    double cost = (double)(points * (tiles + FILTER_COST)) + transforms * (double)(points * tiles);
     if (cost < least_cost) {
       least_cost = cost;
       best = size;
@@ -55,57 +55,17 @@ int winograd_tile_size(const ConvGeometry *geometry) {
   return best;
 }
 
-/* What packing and running both derive from the geometry. */
 typedef struct {
   const ConvGeometry *geometry;
   const StripKernels *kernels;
   const WinogradTransforms *transforms;
-  size_t size, points, matrix_floats;
+  size_t size, points;
 } Winograd;
 
 static Winograd describe(const ConvGeometry *geometry) {
-  const StripKernels *kernels = strip_kernels();
   size_t size = (size_t)winograd_tile_size(geometry);
-  size_t matrix_floats = saturating_mul(geometry->in_channels, padded_cols(kernels, geometry->out_channels));
   const WinogradTransforms *transforms = size == 2 ? &winograd_kernels()->two : &winograd_kernels()->four;
-  return (Winograd){geometry, kernels, transforms, size, point_count(size), matrix_floats};
-}
-
-static size_t winograd_packed_size(const ConvGeometry *geometry) {
-  Winograd form = describe(geometry);
-  size_t bias_floats = padded_cols(form.kernels, geometry->out_channels);
-  return saturating_mul(saturating_add(saturating_mul(form.points, form.matrix_floats), bias_floats), sizeof(float));
-}
-
-typedef struct {
-  Winograd form;
-  const float *filter, *scale;
-  float *packed;
-} FilterJob;
-
-/* An item is one row of one panel. */
-static void transform_filter(void *argument, size_t begin, size_t end, int thread) {
-  (void)thread;
-  const FilterJob *job = argument;
-  const Winograd *form = &job->form;
-  size_t depth = form->geometry->in_channels, cols = form->geometry->out_channels;
-  for (size_t panel = begin / depth; panel * depth < end; panel++) {
-    Span span = panel_span(form->kernels, cols, panel, panel + 1);
-    size_t width = padded_cols(form->kernels, span.count), first = panel * depth;
-    for (size_t k = size_max(begin, first) - first; k < size_min(end - first, depth); k++) {
-      form->transforms->filter(span.count, job->filter + k * cols + span.begin, depth * cols,
-                               job->scale ? job->scale + span.begin : NULL,
-                               job->packed + span.begin * depth + k * width, form->matrix_floats);
-    }
-  }
-}
-
-static void winograd_pack(Compute *compute, const ConvGeometry *geometry, const float *filter, const float *scale,
-                          const float *bias, float *packed) {
-  FilterJob job = {describe(geometry), filter, scale, packed};
-  size_t items = panel_count(job.form.kernels, geometry->out_channels) * geometry->in_channels;
-  parallel_for(compute->threads, items, job.form.points * job.form.kernels->panel_cols, transform_filter, &job);
-  pack_bias(geometry->out_channels, bias, packed + job.form.points * job.form.matrix_floats);
+  return (Winograd){geometry, strip_kernels(), transforms, size, point_count(size)};
 }
 
 /* For each point, a matrix with a row for each tile. */
@@ -127,7 +87,8 @@ typedef struct {
   size_t tiles, tiles_down, tiles_across, blocks, chunks;
   PointLayout inputs, products;
   float *shared_inputs; /* Of all the tiles; NULL if each thread transforms its own. */
-  float *scratch;       /* For each thread: its products, then its inputs. */
+  float *scratch;       /* For each thread: a line of the points' matrices, its products, and its inputs. */
+  size_t depth_step, matrix_stride;
   size_t thread_floats;
 } WinogradJob;
 
@@ -160,26 +121,46 @@ static void transform_inputs(const WinogradJob *job, Span tiles, float *points) 
   }
 }
 
-static void multiply_points(const WinogradJob *job, size_t tiles, Span cols, const float *inputs, float *products) {
+static size_t matrix_floats(const WinogradJob *job) { return (job->form.size + 2) * job->matrix_stride; }
+
+/* Multiplies one line of points by the part of a panel that begins at `taps`, whose size the strip has. Meanwhile it
+ * prefetches that line's share of the taps at `next_taps`. */
+static void multiply_line(const WinogradJob *job, size_t line, const float *taps, const float *next_taps,
+                          const float *inputs, float *matrices, float *products, Strip *strip) {
   const Winograd *form = &job->form;
-  size_t depth = form->geometry->in_channels;
-  const float *first = job->packed + cols.begin * depth;
-  GemmBlock block = {
-      .rows = tiles,
-      .cols = padded_cols(form->kernels, cols.count),
-      .taps = 1,
-      .depth = depth,
-      .input = {.stride = job->inputs.row_stride},
-      .next_panels = first,
-      .epilogue = epilogue_none(),
-      .output_stride = job->products.row_stride,
-  };
-  for (size_t point = 0; point < form->points; point++) {
-    block.input.data = inputs + point * job->inputs.point_stride;
-    block.output = products + point * job->products.point_stride;
-    block.panels = block.next_panels;
-    block.next_panels = point + 1 < form->points ? block.panels + form->matrix_floats : first + block.cols * depth;
-    gemm_block_multiply(form->kernels, &block);
+  size_t side = form->size + 2, count = strip->depth * strip->cols;
+  size_t tap_stride = form->geometry->in_channels * strip->cols;
+  size_t strips_per_tap = form->size == 2 ? 1 : 4, tile_groups = divide_up(strip->rows, TILE_ROWS);
+  form->transforms->filter(line, count, taps, tap_stride, matrices, job->matrix_stride);
+  strip->prefetch_rate = size_min(divide_up(2 * CACHE_LINE, strips_per_tap * tile_groups), CACHE_LINE);
+  for (size_t x = 0, point = line * side; x < side; x++, point++) {
+    size_t tap = form->size == 2 ? point * TAPS / 16 : point / 4, share = point & (strips_per_tap - 1);
+    strip->prefetch = (uintptr_t)next_taps + (tap * tap_stride + share * count / 4) * sizeof(float);
+    strip->input.data = inputs + point * job->inputs.point_stride;
+    strip->panel = matrices + x * job->matrix_stride;
+    strip->output = products + point * job->products.point_stride;
+    form->kernels->multiply(strip);
+  }
+}
+
+static void multiply_points(const WinogradJob *job, size_t tiles, Span cols, const float *inputs, float *matrices,
+                            float *products) {
+  const StripKernels *kernels = job->form.kernels;
+  size_t depth = job->form.geometry->in_channels;
+  Strip strip = {
+      .rows = tiles, .taps = 1, .input.stride = job->inputs.row_stride, .output_stride = job->products.row_stride};
+  for (size_t col = 0; col < cols.count; col += strip.cols) {
+    strip.cols = padded_cols(kernels, panel_width(kernels, cols.count - col));
+    const float *panel = job->packed + (cols.begin + col) * TAPS * depth;
+    for (size_t k = 0; k < depth; k += strip.depth) {
+      strip.depth = depth - k < job->depth_step + LEAST_CHANNELS ? depth - k : job->depth_step;
+      strip.input.offset = k;
+      strip.accumulates = k > 0;
+      const float *next = panel + (k + strip.depth < depth ? k + strip.depth : TAPS * depth) * strip.cols;
+      for (size_t line = 0; line < job->form.size + 2; line++) {
+        multiply_line(job, line, panel + k * strip.cols, next, inputs, matrices, products + col, &strip);
+      }
+    }
   }
 }
 
@@ -195,10 +176,11 @@ static void activate_tiles(const WinogradJob *job, const OutputTile *last, size_
 static void transform_outputs(const WinogradJob *job, Span tiles, Span cols, const float *products) {
   const Winograd *form = &job->form;
   size_t height = form->geometry->height.output, width = form->geometry->width.output;
-  size_t channels = form->geometry->out_channels;
+  size_t channels = form->geometry->out_channels, depth = TAPS * form->geometry->in_channels;
   OutputTile target = {
       .channels = cols.count,
-      .bias = job->packed + form->points * form->matrix_floats + cols.begin,
+      .scale = packed_scale(form->kernels, depth, channels, job->packed) + cols.begin,
+      .bias = packed_bias(form->kernels, depth, channels, job->packed) + cols.begin,
       .low = job->epilogue->low,
       .high = job->epilogue->high,
       .line_stride = width * channels,
@@ -220,20 +202,21 @@ static void transform_outputs(const WinogradJob *job, Span tiles, Span cols, con
   }
 }
 
-static void finish_chunk(const WinogradJob *job, Span tiles, size_t chunk, const float *inputs, float *products) {
+static void finish_chunk(const WinogradJob *job, Span tiles, size_t chunk, const float *inputs, float *scratch) {
   Span cols = column_part(job->form.kernels, job->form.geometry->out_channels, job->chunks, chunk);
-  multiply_points(job, tiles.count, cols, inputs, products);
+  float *products = scratch + matrix_floats(job);
+  multiply_points(job, tiles.count, cols, inputs, scratch, products);
   transform_outputs(job, tiles, cols, products);
 }
 
 static void run_own_blocks(void *argument, size_t begin, size_t end, int thread) {
   const WinogradJob *job = argument;
-  float *products = job->scratch + (size_t)thread * job->thread_floats;
-  float *inputs = products + job->form.points * job->products.point_stride;
+  float *scratch = job->scratch + (size_t)thread * job->thread_floats;
+  float *inputs = scratch + matrix_floats(job) + job->form.points * job->products.point_stride;
   for (size_t block = begin; block < end; block++) {
     Span tiles = row_part(job->tiles, TILE_ROWS, job->blocks, block);
     transform_inputs(job, tiles, inputs);
-    for (size_t chunk = 0; chunk < job->chunks; chunk++) finish_chunk(job, tiles, chunk, inputs, products);
+    for (size_t chunk = 0; chunk < job->chunks; chunk++) finish_chunk(job, tiles, chunk, inputs, scratch);
   }
 }
 
@@ -258,6 +241,9 @@ static void divide_work(WinogradJob *job, size_t threads, bool shares_inputs) {
   size_t block_tiles = BLOCK_FLOATS / (form->points * (form->geometry->in_channels + size_min(cols, CHUNK_COLS)));
   job->blocks = divide_up(job->tiles, size_min(size_max(block_tiles, LEAST_BLOCK_TILES), MOST_BLOCK_TILES));
   job->chunks = divide_up(panels * form->kernels->panel_cols, CHUNK_COLS);
+  size_t depth = form->geometry->in_channels,
+         most_depth = size_max(MATRIX_FLOATS / form->kernels->panel_cols, LEAST_DEPTH_STEP);
+  job->depth_step = align_up(divide_up(depth, divide_up(depth, most_depth)), 4);
   if (shares_inputs) {
     job->chunks = size_min(size_max(job->chunks, divide_up(threads * SHARED_TASKS_PER_THREAD, job->blocks)), panels);
     job->blocks = size_max(job->blocks, divide_up(threads, job->chunks));
@@ -276,7 +262,11 @@ static bool reserve_scratch(Compute *compute, WinogradJob *job, bool shares_inpu
       point_layout(most_tiles, size_min(most_panels * form->kernels->panel_cols + form->kernels->lanes, cols));
   job->inputs = point_layout(shares_inputs ? job->tiles : most_tiles, form->geometry->in_channels);
   size_t input_floats = form->points * job->inputs.point_stride, zero_floats = job->inputs.row_stride;
-  job->thread_floats = form->points * job->products.point_stride + (shares_inputs ? 0 : input_floats);
+  job->matrix_stride =
+      align_up((job->depth_step + LEAST_CHANNELS) * (form->kernels->panel_cols + form->kernels->lanes), LINE_FLOATS) |
+      LINE_FLOATS;
+  job->thread_floats =
+      matrix_floats(job) + form->points * job->products.point_stride + (shares_inputs ? 0 : input_floats);
   size_t common_floats = zero_floats + (shares_inputs ? input_floats : 0);
   float *scratch =
       compute_scratch(compute, (common_floats + (size_t)compute->threads * job->thread_floats) * sizeof(float));
@@ -287,8 +277,8 @@ static bool reserve_scratch(Compute *compute, WinogradJob *job, bool shares_inpu
   return true;
 }
 
-static bool winograd_run(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
-                         const Epilogue *epilogue, float *output) {
+bool conv_winograd(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
+                   const Epilogue *epilogue, float *output) {
   WinogradJob job = {describe(geometry), .input = input, .packed = packed, .epilogue = epilogue, .output = output};
   job.tiles = tile_count(geometry, job.form.size);
   job.tiles_down = divide_up(geometry->height.output, job.form.size);
@@ -299,7 +289,7 @@ static bool winograd_run(Compute *compute, const ConvGeometry *geometry, const f
   if (!reserve_scratch(compute, &job, shares_inputs)) return false;
 
   size_t multiplies_per_cycle = 2 * job.form.kernels->lanes;
-  size_t cost = job.tiles * job.form.points * job.form.matrix_floats / multiplies_per_cycle;
+  size_t cost = job.tiles * job.form.points * geometry->in_channels * geometry->out_channels / multiplies_per_cycle;
   if (shares_inputs) {
     size_t tile_cost = job.form.points * geometry->in_channels * TRANSFORM_COST / multiplies_per_cycle;
     size_t tasks = job.blocks * job.chunks;
@@ -310,5 +300,3 @@ static bool winograd_run(Compute *compute, const ConvGeometry *geometry, const f
   }
   return true;
 }
-
-const ConvForm conv_winograd = {winograd_packed_size, winograd_pack, winograd_run};

@@ -21,6 +21,12 @@ size_t gemm_packed_size(size_t depth, size_t cols);
 void gemm_pack(Compute *compute, size_t depth, size_t cols, Matrix weights, const float *scale, const float *bias,
                float *packed);
 
+/* Whether gemm_pack keeps every bit of weights this deep, by leaving the scale to be applied to the sums. */
+bool gemm_packs_losslessly(size_t depth);
+
+/* Recovers weights that were packed losslessly. The strides are those of a Matrix. */
+void gemm_unpack(size_t depth, size_t cols, const float *packed, float *weights, size_t row_stride, size_t col_stride);
+
 /* output = epilogue(input x weights + bias), where input (rows x depth) and output (rows x cols) are dense. */
 bool gemm_packed_f32(Compute *compute, size_t rows, size_t depth, size_t cols, const float *input, const float *packed,
                      const Epilogue *epilogue, float *output);

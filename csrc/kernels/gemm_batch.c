@@ -79,7 +79,7 @@ static void run_gemv(void *argument, size_t begin, size_t end, int thread) {
 /* The microkernel needs contiguous rows, so a transposed block is copied to the buffer. */
 static GemmInput input_rows(const StripKernels *kernels, size_t rows, size_t depth, Matrix a, float *buffer) {
   if (a.col_stride == 1) return (GemmInput){.data = a.data, .stride = a.row_stride};
-  gemm_copy_kernels()->from_columns(rows, depth, a.data, a.col_stride, NULL, buffer);
+  gemm_copy_kernels()->from_columns(rows, depth, a.data, a.col_stride, buffer);
   return (GemmInput){.data = buffer, .stride = padded_cols(kernels, depth)};
 }
 
@@ -89,7 +89,7 @@ static void multiply_packing(const BatchJob *job, const BatchTask *task, float *
   for (size_t k = 0; k < job->batch.depth; k += job->depth_step) {
     block.depth = size_min(job->depth_step, job->batch.depth - k);
     block.accumulates = k > 0;
-    pack_panels(block.depth, task->cols, (Span){0, block.depth}, matrix_from(task->b, k, 0), NULL, panels);
+    pack_panels(block.depth, task->cols, (Span){0, block.depth}, matrix_from(task->b, k, 0), panels);
     for (size_t row = 0; row < task->rows; row += block.rows) {
       block.rows = task->rows - row < BLOCK_ROWS + TILE_ROWS ? task->rows - row : BLOCK_ROWS;
       Matrix a = matrix_from(task->a, row, k);

@@ -1,7 +1,5 @@
 #include "kernels/gemm_block.h"
 
-#include <string.h>
-
 #include "kernels/gemm_copy.h"
 
 enum {
@@ -12,7 +10,7 @@ enum {
   PACKED_COLUMN_LENGTH = 64,
 };
 
-void pack_panels(size_t depth, size_t cols, Span rows, Matrix weights, const float *scale, float *panels) {
+void pack_panels(size_t depth, size_t cols, Span rows, Matrix weights, float *panels) {
   const StripKernels *kernels = strip_kernels();
   bool by_rows = weights.col_stride == 1;
   PaddedCopy *copy = by_rows ? gemm_copy_kernels()->from_rows : gemm_copy_kernels()->from_columns;
@@ -21,15 +19,10 @@ void pack_panels(size_t depth, size_t cols, Span rows, Matrix weights, const flo
   for (size_t row = rows.begin; row < end; row += step) {
     for (size_t col = 0, width; col < cols; col += width) {
       width = panel_width(kernels, cols - col);
-      copy(size_min(step, end - row), width, matrix_from(weights, row, col).data, stride, scale ? scale + col : NULL,
+      copy(size_min(step, end - row), width, matrix_from(weights, row, col).data, stride,
            panels + col * depth + row * padded_cols(kernels, width));
     }
   }
-}
-
-void pack_bias(size_t cols, const float *bias, float *packed) {
-  memset(packed, 0, padded_cols(strip_kernels(), cols) * sizeof(float));
-  if (bias) memcpy(packed, bias, cols * sizeof(float));
 }
 
 size_t gemm_depth_block(const StripKernels *kernels) {
@@ -60,8 +53,7 @@ static void multiply_panel(const StripKernels *kernels, const GemmBlock *block, 
   const Epilogue *epilogue = &block->epilogue;
   strip->panel = block->panels + col * block->taps * block->depth;
   strip->output = block->output + col;
-  strip->addend = block->accumulates ? strip->output : block->bias ? block->bias + col : NULL;
-  strip->addend_stride = block->accumulates ? block->output_stride : 0;
+  strip->accumulates = block->accumulates;
   for (size_t tap = 0; tap < block->taps; tap += step.taps) {
     strip->taps = size_min(step.taps, block->taps - tap);
     if (block->input.pointers) strip->input.pointers = block->input.pointers + tap * block->input.stride;
@@ -69,6 +61,8 @@ static void multiply_panel(const StripKernels *kernels, const GemmBlock *block, 
       strip->depth = size_min(step.depth, block->depth - k);
       strip->input.offset = block->input.offset + k;
       bool last = tap + strip->taps == block->taps && k + strip->depth == block->depth;
+      strip->scale = last && block->scale ? block->scale + col : NULL;
+      strip->bias = last && block->bias ? block->bias + col : NULL;
       strip->residual = last && epilogue->residual ? epilogue->residual + col : NULL;
       strip->clamps = last && epilogue_clamps(epilogue);
       const float *following = strip->panel + strip->taps * strip->depth * padded_cols(kernels, strip->cols);
@@ -77,8 +71,7 @@ static void multiply_panel(const StripKernels *kernels, const GemmBlock *block, 
       }
       kernels->multiply(strip);
       strip->panel = following;
-      strip->addend = strip->output;
-      strip->addend_stride = block->output_stride;
+      strip->accumulates = true;
     }
   }
 }

@@ -66,21 +66,18 @@ static inline size_t epilogue_cost(const Epilogue *epilogue) {
 }
 
 /* Writes the given rows of all the panels of a depth x cols matrix. */
-void pack_panels(size_t depth, size_t cols, Span rows, Matrix weights, const float *scale, float *panels);
-
-/* Writes padded_cols floats; zeros if the bias is NULL. */
-void pack_bias(size_t cols, const float *bias, float *packed);
+void pack_panels(size_t depth, size_t cols, Span rows, Matrix weights, float *panels);
 
 /* The depth up to which a panel stays in the first-level cache while the rows pass by. */
 size_t gemm_depth_block(const StripKernels *kernels);
 
-/* output = epilogue(input x panels + bias), over whole panels. */
+/* output = epilogue(input x panels * scale + bias), over whole panels. */
 typedef struct {
   size_t rows, cols, taps, depth; /* The depth is that of one tap. */
   GemmInput input;
   const float *panels;
-  const float *bias; /* Or NULL. */
-  bool accumulates;  /* The output's old contents take the place of the bias. */
+  const float *scale, *bias; /* For each column, or NULL. A scale needs a bias. */
+  bool accumulates;          /* The sums start from the output's old contents. */
   Epilogue epilogue;
   float *output;
   size_t output_stride;

@@ -4,10 +4,9 @@
 
 #include "kernels/dispatch.h"
 
-/* Writes a rows x cols matrix, with column j multiplied by scale[j] unless that is NULL. The target's stride is `cols`
- * rounded up to whole vectors, and the excess is zeroed. */
-typedef void PaddedCopy(size_t rows, size_t cols, const float *source, size_t source_stride, const float *scale,
-                        float *target);
+/* Copies a rows x cols matrix bit for bit. The target's stride is `cols` rounded up to whole vectors, and the excess is
+ * zeroed. */
+typedef void PaddedCopy(size_t rows, size_t cols, const float *source, size_t source_stride, float *target);
 
 typedef struct {
   PaddedCopy *from_rows;    /* Element (i, j) is source[i * source_stride + j]. */

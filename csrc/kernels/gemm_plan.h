@@ -17,9 +17,21 @@ size_t grouped_packed_size(size_t groups, size_t depth, size_t cols);
 void grouped_pack(Compute *compute, size_t groups, size_t depth, size_t cols, Matrix weights, const float *scale,
                   const float *bias, float *packed);
 
-/* The floats of one group: its panels, then its bias. */
+void grouped_unpack(size_t groups, size_t depth, size_t cols, const float *packed, float *weights, size_t row_stride,
+                    size_t col_stride);
+
+/* The floats of one group: its panels, its bias, and its scale. */
 static inline size_t group_floats(const StripKernels *kernels, size_t depth, size_t cols) {
-  return (depth + 1) * padded_cols(kernels, cols);
+  return (depth + 2) * padded_cols(kernels, cols);
+}
+
+static inline const float *packed_bias(const StripKernels *kernels, size_t depth, size_t cols, const float *group) {
+  return group + depth * padded_cols(kernels, cols);
+}
+
+/* To be applied only if gemm_packs_losslessly. */
+static inline const float *packed_scale(const StripKernels *kernels, size_t depth, size_t cols, const float *group) {
+  return group + (depth + 1) * padded_cols(kernels, cols);
 }
 
 /* A task is one block of rows times one chunk of the panels of all groups. Tasks are numbered by column part, then by

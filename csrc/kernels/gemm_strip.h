@@ -19,16 +19,16 @@ typedef struct {
   size_t stride, offset;
 } GemmInput;
 
-/* output = clamp(input x panel + addend + residual) */
+/* output = clamp((input x panel + the old output, if it accumulates) * scale + bias + residual) */
 typedef struct {
   size_t rows, cols, taps, depth; /* The depth is that of one tap. */
   GemmInput input;
-  const float *panel;    /* taps x depth rows, each padded to whole vectors. */
-  const float *addend;   /* A bias with a stride of zero, the output itself, or NULL. */
-  const float *residual; /* Laid out as the output, or NULL. */
+  const float *panel;        /* taps x depth rows, each padded to whole vectors. */
+  const float *scale, *bias; /* For each column, or NULL. A scale needs a bias. */
+  const float *residual;     /* Laid out as the output, or NULL. */
   float *output;
-  size_t addend_stride, output_stride;
-  bool clamps;
+  size_t output_stride;
+  bool accumulates, clamps;
   float low, high;
   /* An address to prefetch from. For every two rows of the panel that a tile reads, it advances by `prefetch_rate`
    * bytes, at most CACHE_LINE, for each cache line in such a row. */

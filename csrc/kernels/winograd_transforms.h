@@ -11,7 +11,7 @@ enum { WINOGRAD_MOST_POINTS = 36 };
 /* The part of a tile that lies inside the output. */
 typedef struct {
   size_t height, width, channels;
-  const float *bias;
+  const float *scale, *bias;
   const float *residual; /* Laid out as the output, or NULL. */
   float low, high;
   float *output;
@@ -20,10 +20,9 @@ typedef struct {
 
 /* In each, the channels of point p lie together at points + p * point_stride. */
 typedef struct {
-  /* From nine taps that lie `tap_stride` apart, each channel multiplied by its scale unless that is NULL.
-   * Any count of channels will do, and is padded with zeros to whole vectors. */
-  void (*filter)(size_t channels, const float *taps, size_t tap_stride, const float *scale, float *points,
-                 size_t point_stride);
+  /* One line of m + 2 points, from nine taps that lie `tap_stride` apart. Each has `count` floats, at least a cache
+   * line. Constant factors are left to the transform of the output, which has less to do. */
+  void (*filter)(size_t line, size_t count, const float *taps, size_t tap_stride, float *points, size_t point_stride);
   /* From the tile's input pixels, line by line. */
   void (*input)(size_t channels, const float *const *pixels, float *points, size_t point_stride);
   void (*output)(const float *points, size_t point_stride, const OutputTile *tile);

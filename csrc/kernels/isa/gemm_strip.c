@@ -110,7 +110,15 @@ SIMD_INLINE void store_tile(int rows, int vectors, Sums sums, float *tile, size_
 
 SIMD_INLINE void finish_tile(int rows, int vectors, const Strip *strip, size_t row, Sums sums) {
   size_t stride = strip->output_stride;
-  if (strip->addend) add_tile(rows, vectors, strip->addend + row * strip->addend_stride, strip->addend_stride, sums);
+  if (strip->accumulates) add_tile(rows, vectors, strip->output + row * stride, stride, sums);
+  if (strip->scale) {
+    UNROLL for (int v = 0; v < vectors; v++) {
+      vfloat scale = v_load(strip->scale + v * LANES), bias = v_load(strip->bias + v * LANES);
+      UNROLL for (int r = 0; r < rows; r++) sums[r][v] = v_fma(sums[r][v], scale, bias);
+    }
+  } else if (strip->bias) {
+    add_tile(rows, vectors, strip->bias, 0, sums);
+  }
   if (strip->residual) add_tile(rows, vectors, strip->residual + row * stride, stride, sums);
   if (strip->clamps) {
     vfloat low = v_splat(strip->low), high = v_splat(strip->high);
@@ -126,7 +134,9 @@ SIMD_INLINE void finish_column(const Strip *strip, size_t row, size_t rows, size
   const Strip s = *strip;
   for (size_t end = row + rows; row < end; row++, sums += MOST_VECTORS * LANES) {
     vfloat sum = v_load(sums + col);
-    if (s.addend) sum += v_load_first(s.addend + row * s.addend_stride + col, count);
+    if (s.accumulates) sum += v_load_first(s.output + row * s.output_stride + col, count);
+    if (s.scale) sum *= v_load_first(s.scale + col, count);
+    if (s.bias) sum += v_load_first(s.bias + col, count);
     if (s.residual) sum += v_load_first(s.residual + row * s.output_stride + col, count);
     if (s.clamps) sum = v_clamp(sum, v_splat(s.low), v_splat(s.high));
     v_store_first(s.output + row * s.output_stride + col, sum, count);

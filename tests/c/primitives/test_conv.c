@@ -1,4 +1,4 @@
-#include "kernels/conv.h"
+#include "kernels/conv_forms.h"
 #include "products.h"
 
 static const double TOLERANCE = 2e-6, WINOGRAD_TOLERANCE = 1e-5;
@@ -70,25 +70,31 @@ static void print_geometry(const ConvGeometry *g) {
   }
 }
 
-/* The filter is packed for `packed_for`, which must have the same layout. */
+/* The filter is packed for `packed_for`, which must have the same shape of filter. */
 static void check_with_packing(ConvGeometry g, ConvGeometry packed_for) {
   size_t inputs = g.batch * g.depth.input * g.height.input * g.width.input * g.in_channels;
   size_t pixels = g.batch * g.depth.output * g.height.output * g.width.output, outputs = pixels * g.out_channels;
   size_t weights = g.depth.taps * g.height.taps * g.width.taps * g.in_channels / g.groups * g.out_channels;
   float *input = guarded_floats(inputs), *filter = guarded_floats(weights), *again = guarded_floats(outputs);
-  if (!g.reused_filter && pixels > 20 && coin()) input[random_between(0, inputs - 1)] = NAN;
+  if (!g.allows_winograd && pixels > 20 && coin()) input[random_between(0, inputs - 1)] = NAN;
   Layer layer = random_layer(g.out_channels, outputs);
   Compute compute = random_compute();
   float *packed = packing_space(conv_packed_size(&packed_for));
   conv_pack(&compute, &packed_for, filter, layer.scale, layer.bias, packed);
+  if (conv_packs_losslessly(&g)) {
+    float *unpacked = guarded_floats(weights);
+    conv_unpack(&g, packed, unpacked);
+    CHECK(memcmp(unpacked, filter, weights * sizeof(float)) == 0);
+    guarded_free(unpacked, weights);
+  }
 
   CHECK(conv_f32(&compute, &g, input, packed, &layer.epilogue, layer.output));
   CHECK(conv_f32(&compute, &g, input, packed, &layer.epilogue, again));
 
   double *sums = convolve_exactly(&g, input, filter, pixels), error = layer_error(&layer, sums);
-  bool accurate = error < (g.reused_filter ? WINOGRAD_TOLERANCE : TOLERANCE);
+  bool accurate = error < (g.allows_winograd ? WINOGRAD_TOLERANCE : TOLERANCE);
   if (!accurate) print_geometry(&g);
-  CHECK(accurate, "layout %d on %d threads: %g", conv_layout(&g), compute.threads, error);
+  CHECK(accurate, "tiles of %d on %d threads: %g", winograd_tile_size(&g), compute.threads, error);
   CHECK(memcmp(layer.output, again, outputs * sizeof(float)) == 0);
   free(sums);
   memory_free(packed);
@@ -150,47 +156,44 @@ static void test_depthwise_with_any_window_and_multiplier(void) {
   check(planar(20, 40, 20, FLAT, same(2000, 9, 1)));
 }
 
-static ConvGeometry reused_3x3(size_t in_channels, size_t out_channels, size_t height, size_t width) {
+static ConvGeometry winograd_3x3(size_t in_channels, size_t out_channels, size_t height, size_t width) {
   ConvGeometry geometry = planar(in_channels, out_channels, 1, same(height, 3, 1), same(width, 3, 1));
-  geometry.reused_filter = true;
+  geometry.allows_winograd = true;
   return geometry;
 }
 
 static void test_winograd_with_both_sizes_of_tile(void) {
-  ConvGeometry large = reused_3x3(16, 20, 61, 70), one_off = large;
-  one_off.reused_filter = false;
-  CHECK(conv_layout(&large) != conv_layout(&one_off));
+  ConvGeometry large = winograd_3x3(16, 20, 61, 70), direct = large;
+  direct.allows_winograd = false;
+  CHECK(winograd_tile_size(&large) == 4 && winograd_tile_size(&direct) == 0);
   check(large);
-  check(reused_3x3(280, 17, 14, 14));
-  check(reused_3x3(32, 150, 21, 19));
-  unsigned layouts = 0;
+  check(winograd_3x3(280, 17, 14, 14));
+  check(winograd_3x3(32, 150, 21, 19));
+  unsigned sizes = 0;
   for (int i = 0; i < 40; i++) {
-    ConvGeometry geometry = reused_3x3(random_between(16, 40), random_between(16, i % 4 ? 40 : 100), 1, 1);
+    ConvGeometry geometry = winograd_3x3(random_between(16, 40), random_between(16, i % 4 ? 40 : 100), 1, 1);
     geometry.height = padded_at_random(random_between(2, 16), 3, 1, 1);
     geometry.width = padded_at_random(random_between(2, 24), 3, 1, 1);
     geometry.batch = random_between(1, 2);
     if (i % 8 == 0) geometry.depth = random_axis(2, 1);
-    layouts |= 1u << conv_layout(&geometry);
+    sizes |= (unsigned)winograd_tile_size(&geometry);
     check(geometry);
   }
-  CHECK(__builtin_popcount(layouts & ~(1u << conv_layout(&one_off))) == 2, "layouts %x", layouts);
+  CHECK(sizes == (2 | 4), "sizes %x", sizes);
 }
 
-static void test_equal_layouts_share_a_packed_filter(void) {
+static void test_equal_filters_pack_alike(void) {
   const ConvGeometry pairs[][2] = {
       {planar(3, 20, 1, same(9, 3, 1), same(9, 3, 1)), planar(3, 20, 1, same(4, 3, 2), padded_at_random(7, 3, 1, 2))},
       {planar(20, 20, 20, same(9, 3, 1), same(9, 3, 1)), planar(20, 20, 20, same(2, 3, 3), same(2, 3, 3))},
-      {reused_3x3(32, 32, 24, 24), reused_3x3(32, 32, 40, 60)},
+      {winograd_3x3(32, 32, 24, 24), planar(32, 32, 1, same(4, 3, 2), same(4, 3, 2))},
   };
-  for (size_t i = 0; i < COUNT(pairs); i++) {
-    CHECK(conv_layout(&pairs[i][0]) == conv_layout(&pairs[i][1]));
-    check_with_packing(pairs[i][0], pairs[i][1]);
-  }
+  for (size_t i = 0; i < COUNT(pairs); i++) check_with_packing(pairs[i][0], pairs[i][1]);
 }
 
 static void test_packed_size_saturates(void) {
   size_t huge = (size_t)1 << 33;
-  const ConvGeometry geometries[] = {planar(huge, huge, 1, FLAT, FLAT), reused_3x3(huge, huge, 50, 50),
+  const ConvGeometry geometries[] = {planar(huge, huge, 1, FLAT, FLAT), winograd_3x3(huge, huge, 50, 50),
                                      planar(2, 2, 2, same(1, huge, 1), same(1, huge, 1))};
   for (size_t i = 0; i < COUNT(geometries); i++) CHECK(conv_packed_size(&geometries[i]) == SIZE_MAX, "%zu", i);
 }
@@ -201,6 +204,6 @@ int main(void) {
   test_depthwise_lines_of_every_length();
   test_depthwise_with_any_window_and_multiplier();
   test_winograd_with_both_sizes_of_tile();
-  test_equal_layouts_share_a_packed_filter();
+  test_equal_filters_pack_alike();
   test_packed_size_saturates();
 }

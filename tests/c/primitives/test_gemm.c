@@ -21,11 +21,18 @@ __attribute__((no_sanitize("address", "undefined"))) static void multiply_exactl
 static void check_packed(size_t rows, size_t depth, size_t cols) {
   float *input = guarded_floats(rows * depth), *weights = guarded_floats(depth * cols);
   if (rows > 2 && coin()) input[random_between(0, rows * depth - 1)] = NAN;
+  weights[0] = 1e-40f; /* A denormal, which arithmetic might flush. */
   Matrix b = dense(weights, depth, cols, coin());
   Layer layer = random_layer(cols, rows * cols);
   Compute compute = random_compute();
   float *packed = packing_space(gemm_packed_size(depth, cols)), *again = guarded_floats(rows * cols);
   gemm_pack(&compute, depth, cols, b, layer.scale, layer.bias, packed);
+  if (gemm_packs_losslessly(depth)) {
+    float *unpacked = guarded_floats(depth * cols);
+    gemm_unpack(depth, cols, packed, unpacked, b.row_stride, b.col_stride);
+    CHECK(memcmp(unpacked, weights, depth * cols * sizeof(float)) == 0);
+    guarded_free(unpacked, depth * cols);
+  }
 
   CHECK(gemm_packed_f32(&compute, rows, depth, cols, input, packed, &layer.epilogue, layer.output));
   CHECK(gemm_packed_f32(&compute, rows, depth, cols, input, packed, &layer.epilogue, again));

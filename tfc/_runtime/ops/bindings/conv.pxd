@@ -18,8 +18,9 @@ cdef extern from "kernels/conv.h" nogil:
         WindowAxis depth
         WindowAxis height
         WindowAxis width
-        bint reused_filter
-    int conv_layout(const ConvGeometry* geometry)
+        bint allows_winograd
+    bint conv_packs_losslessly(const ConvGeometry* geometry)
+    void conv_unpack(const ConvGeometry* geometry, const float* packed, float* filter)
     size_t conv_packed_size(const ConvGeometry* geometry)
     void conv_pack(Compute* compute, const ConvGeometry* geometry, const float* filter, const float* scale,
                    const float* bias, float* packed)

@@ -23,6 +23,9 @@ cdef extern from "kernels/gemm.h" nogil:
         const size_t* b_offsets
     Epilogue epilogue_none()
     size_t gemm_packed_size(size_t depth, size_t cols)
+    bint gemm_packs_losslessly(size_t depth)
+    void gemm_unpack(size_t depth, size_t cols, const float* packed, float* weights, size_t row_stride,
+                     size_t col_stride)
     void gemm_pack(Compute* compute, size_t depth, size_t cols, Matrix weights, const float* scale, const float* bias,
                    float* packed)
     bint gemm_packed_f32(Compute* compute, size_t rows, size_t depth, size_t cols, const float* input,

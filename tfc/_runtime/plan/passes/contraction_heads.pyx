@@ -95,7 +95,7 @@ cdef void absorb_dilation(Head* head) noexcept nogil:
 cdef bint match_convolution(OpContext* ctx, Head* head) noexcept nogil:
     if not conv_geometry_of(ctx, &head.contraction.geometry):
         return False
-    head.contraction.is_convolution = head.contraction.geometry.reused_filter = True
+    head.contraction.is_convolution = head.contraction.geometry.allows_winograd = True
     absorb_dilation(head)
     absorb_padding(head)
     return True

@@ -9,13 +9,14 @@ from tfc._runtime.core.public_types cimport TF_FLOAT
 from tfc._runtime.core.shape cimport Shape, shape_of_rank, shape_of_vector, shape_product
 from tfc._runtime.core.status cimport allocated
 from tfc._runtime.core.tensor cimport Tensor, tensor_allocate_data, tensor_of_type, tensor_release
-from tfc._runtime.ops.bindings.conv cimport ConvGeometry, conv_layout, conv_pack, conv_packed_size
+from tfc._runtime.ops.bindings.conv cimport ConvGeometry, conv_pack, conv_packed_size
 from tfc._runtime.ops.bindings.elementwise cimport (
     FORMULA_ADD, FORMULA_DIV, FORMULA_MAXIMUM, FORMULA_MINIMUM, FORMULA_MUL, FORMULA_RELU, FORMULA_RELU6, FORMULA_SUB,
     Formula,
 )
 from tfc._runtime.ops.bindings.gemm cimport Epilogue, Matrix, gemm_pack, gemm_packed_size
 from tfc._runtime.ops.context cimport attr_float, attr_int, attr_string
+from tfc._runtime.ops.data_format cimport has_channels_first
 from tfc._runtime.ops.kernel cimport OP_VIEW, OpContext
 from tfc._runtime.plan.constants cimport constant_compute, constant_forget, constant_publish, constant_recall
 from tfc._runtime.plan.fused cimport FusedContraction, become_contraction
@@ -166,7 +167,6 @@ cdef bint absorb(Fusion* self, Node* node) noexcept nogil:
 cdef Fingerprint packing_fingerprint(const Fusion* self) noexcept nogil:
     cdef const FusedContraction* contraction = &self.head.contraction
     cdef Fingerprint fingerprint = self.head.weights.fingerprint
-    fingerprint_add(&fingerprint, conv_layout(&contraction.geometry) if contraction.is_convolution else -1)
     fingerprint_add(&fingerprint, contraction.geometry.groups)
     fingerprint_add(&fingerprint, self.head.weights_are_transposed)
     fingerprint_add_bytes(&fingerprint, slice_make(self.scale, self.cols * sizeof(float)))
