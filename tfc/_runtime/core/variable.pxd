@@ -16,6 +16,7 @@ cdef struct Variable:
     Mutex lock
     Tensor value  # Without data until it is assigned.
     int64_t version  # Changes with every assignment and edit; no two values in the process ever share one.
+    int64_t shape_version  # Changes whenever the value is replaced by one of another shape, or by none.
     int64_t stale_plans  # How many plans were thrown away because they had taken the value for a constant.
 
 # A ResourceFactory.

@@ -80,6 +80,8 @@ cdef bint variable_assign(Variable* variable, const Tensor* value, bint keep_sha
     fits = old.data == NULL or (old.dtype == value.dtype and (not keep_shape or shape_equal(&old.shape, &value.shape)))
     if fits:
         variable.value = kept
+        if not shape_equal(&old.shape, &kept.shape):
+            counter_add(&variable.shape_version, 1)
         counter_store(&variable.version, counter_add(&last_version, 1))
     mutex_unlock(&variable.lock)
     tensor_release(&old if fits else &kept)
@@ -95,6 +97,7 @@ cdef bint variable_clear(Variable* variable) noexcept nogil:
     old, had_value = variable.value, variable.version != 0
     memset(&variable.value, 0, sizeof(Tensor))
     counter_store(&variable.version, 0)
+    counter_add(&variable.shape_version, 1)
     mutex_unlock(&variable.lock)
     tensor_release(&old)
     return had_value

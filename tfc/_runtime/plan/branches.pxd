@@ -24,3 +24,7 @@ cdef extern bint tensor_truth(const Tensor* tensor, bint* truth, Status* status)
 
 cdef inline bint node_is_choice(const Node* node) noexcept nogil:
     return node_has_flag(node, OP_CALLS_FUNCTIONS) and node.kernel.variant in (CONTROL_IF, CONTROL_CASE)
+
+
+cdef inline bint node_is_while(const Node* node) noexcept nogil:
+    return node_has_flag(node, OP_CALLS_FUNCTIONS) and node.kernel.variant == CONTROL_WHILE

@@ -78,7 +78,7 @@ cdef void note_changed_variables(Engine* engine, Slice key) noexcept nogil:
     cdef size_t i
     for i in range(0 if plan == NULL else plan.frozen.count):
         frozen = <const FrozenVariable*>plan.frozen.items + i
-        if counter_load(&frozen.variable.version) != frozen.version:
+        if counter_load(frozen.counter) != frozen.version:
             counter_add(&frozen.variable.stale_plans, 1)
 
 

@@ -1,7 +1,7 @@
 from libc.stdint cimport uint64_t
 
 from tfc._runtime.core.base cimport (
-    Vector, arena_adopt, arena_size, vector_empty, vector_free, vector_pointer, vector_push_pointer,
+    Vector, arena_adopt, arena_size, vector_empty, vector_free, vector_pointer, vector_push_pointer, vector_reserve,
 )
 from tfc._runtime.core.objects cimport object_release
 from tfc._runtime.core.status cimport allocated, arena_new
@@ -162,11 +162,12 @@ cdef void drop_settled_views(Plan* plan) noexcept nogil:
     plan.step_count = kept
 
 
-cdef Plan* plan_emit(Ir* ir) noexcept nogil:
+cdef Plan* emit_nodes(Ir* ir) noexcept nogil:
     cdef Emitter self = Emitter(ir=ir, plan=plan_new(ir.status), last_reader=NULL)
     cdef Vector values = vector_empty()
     cdef Plan* plan = self.plan
     cdef bint succeeded
+    cdef size_t i
     if plan == NULL:
         return NULL
     plan.argument_count = ir.argument_count
@@ -175,11 +176,31 @@ cdef Plan* plan_emit(Ir* ir) noexcept nogil:
                  and (not ir.run.engine.passes & PASS_PLAN_MEMORY
                       or plan_memory(plan, self.last_reader, &ir.scratch, ir.status))
                  and schedule_releases(&self))
+    for i in range(values.count):
+        (<Value*>vector_pointer(&values, i)).slot = 0  # A body shares constants with the plan around it.
     vector_free(&values)
     if not succeeded:
         object_release(plan)
         return NULL
     drop_settled_views(plan)
+    return plan
+
+
+cdef Plan* plan_emit_body(Ir* ir) noexcept nogil:
+    cdef Plan* plan = emit_nodes(ir) if allocated(vector_reserve(&ir.bodies, 1, sizeof(Plan*)), ir.status) else NULL
+    if plan != NULL:
+        vector_push_pointer(&ir.bodies, plan)
+    return plan
+
+
+cdef Plan* plan_emit(Ir* ir) noexcept nogil:
+    cdef Plan* plan = emit_nodes(ir)
+    cdef size_t i
+    if plan == NULL:
+        return NULL
+    for i in range(ir.bodies.count):
+        plan.footprint += (<Plan*>vector_pointer(&ir.bodies, i)).footprint
+    plan.bodies, ir.bodies = ir.bodies, vector_empty()
     plan.footprint += arena_size(&ir.kept) + ir.folded_bytes
     arena_adopt(&plan.arena, &ir.kept)
     plan.frozen, ir.frozen = ir.frozen, vector_empty()

@@ -20,6 +20,7 @@ cdef enum Pass:
     PASS_FUSE_CONTRACTIONS = 1 << 6
     PASS_FUSE_ELEMENTWISE = 1 << 7
     PASS_PLAN_MEMORY = 1 << 8
+    PASS_FUSE_LOOPS = 1 << 9
 
 cdef struct Engine:
     Graph* graph

@@ -21,6 +21,7 @@ cdef struct Value:
     Value* replacement  # What readers are to use instead, once ir_prune has redirected them.
     bint is_constant
     bint is_recomputable  # Its data came from its producer, and no plan has taken it yet.
+    bint is_only_read  # A constant handle to a variable that nothing in the plan writes.
     Fingerprint fingerprint  # Equal for values that are certain to be equal. A constant's holds across plans.
     int uses  # By nodes and as a result; counted by ir_prune.
     Node* consumer  # One of the nodes that use it.
@@ -45,6 +46,7 @@ cdef struct Node:
 
 cdef struct FrozenVariable:
     Variable* variable
+    const int64_t* counter  # Its version or, if only the shape counts, that of its shape.
     int64_t version
 
 cdef struct Ir:
@@ -61,9 +63,11 @@ cdef struct Ir:
     Value** results
     int result_count
     Vector frozen  # Of FrozenVariable, each retained.
+    Vector bodies  # Of Plan*, each retained: those that fused loops run.
     Vector held  # Of Tensor*: all that may have storage, to be released with the IR.
 
 cdef extern void frozen_variables_free(Vector* frozen) noexcept nogil
+cdef extern void bodies_free(Vector* bodies) noexcept nogil
 
 cdef extern Ir ir_empty(Run* run) noexcept nogil
 cdef extern void ir_free(Ir* ir) noexcept nogil

@@ -27,6 +27,13 @@ cdef void frozen_variables_free(Vector* frozen) noexcept nogil:
     vector_free(frozen)
 
 
+cdef void bodies_free(Vector* bodies) noexcept nogil:
+    cdef size_t i
+    for i in range(bodies.count):
+        object_release(vector_pointer(bodies, i))
+    vector_free(bodies)
+
+
 cdef Ir ir_empty(Run* run) noexcept nogil:
     cdef Ir ir
     memset(&ir, 0, sizeof(ir))
@@ -41,6 +48,7 @@ cdef void ir_free(Ir* ir) noexcept nogil:
         tensor_release(<Tensor*>vector_pointer(&ir.held, i))
     vector_free(&ir.held)
     frozen_variables_free(&ir.frozen)
+    bodies_free(&ir.bodies)
     vector_free(&ir.nodes)
     arena_free(&ir.scratch)
     arena_free(&ir.kept)

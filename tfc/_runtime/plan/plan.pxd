@@ -52,6 +52,7 @@ cdef struct Plan:
     int result_count
     size_t arena_bytes
     Vector frozen  # Of FrozenVariable.
+    Vector bodies  # Of Plan*.
     # The cache's:
     Slice key
     int64_t last_used
@@ -59,11 +60,11 @@ cdef struct Plan:
 
 cdef extern Plan* plan_new(Status* status) noexcept nogil
 
-# Whether every variable that it took for a constant still has that value.
+# Whether every variable that it took for a constant still has that value, and likewise for shapes.
 cdef inline bint plan_is_fresh(const Plan* plan) noexcept nogil:
     cdef const FrozenVariable* frozen = <const FrozenVariable*>plan.frozen.items
     cdef size_t i
     for i in range(plan.frozen.count):
-        if counter_load(&frozen[i].variable.version) != frozen[i].version:
+        if counter_load(frozen[i].counter) != frozen[i].version:
             return False
     return True

@@ -4,7 +4,7 @@ from tfc._runtime.core.base cimport arena_free, counter_add
 from tfc._runtime.core.objects cimport OBJECT_INTERNAL, object_new
 from tfc._runtime.core.status cimport Status
 from tfc._runtime.core.tensor cimport tensor_release
-from tfc._runtime.plan.ir cimport frozen_variables_free
+from tfc._runtime.plan.ir cimport bodies_free, frozen_variables_free
 
 
 cdef int64_t last_id
@@ -16,6 +16,7 @@ cdef void finalize(void* instance) noexcept nogil:
     for i in range(plan.slot_count):
         tensor_release(&plan.slots[i].tensor)
     frozen_variables_free(&plan.frozen)
+    bodies_free(&plan.bodies)
     arena_free(&plan.arena)
 
 

@@ -55,7 +55,7 @@ cdef bint has_choices(const Ir* ir) noexcept nogil:
 
 
 cdef bint settle_choices(Ir* ir) noexcept nogil:
-    """Before variables are frozen, since one that is passed to a branch might be written there."""
+    """Before variables are frozen, since a branch that is not taken might write one."""
     cdef bint changed = ir.run.engine.passes & PASS_INLINE_BRANCHES
     cdef int rounds = 0
     while changed and rounds < MAX_INLINING_ROUNDS and has_choices(ir):
