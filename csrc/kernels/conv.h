@@ -20,6 +20,8 @@ typedef struct {
   /* Winograd's algorithm rounds a little worse, and lets a NaN or an infinity in the input reach outputs up to three
    * pixels beyond the windows that hold it. */
   bool allows_winograd;
+  /* Unless zero, the input is one plane of which only this many lines are kept: line y lies in place y % input_ring. */
+  size_t input_ring;
 } ConvGeometry;
 
 /* Bytes that conv_pack writes; SIZE_MAX on overflow. Geometries with equal filter shapes and groups pack alike. */
@@ -32,6 +34,9 @@ void conv_pack(Compute *compute, const ConvGeometry *geometry, const float *filt
 /* As gemm_packs_losslessly and gemm_unpack. */
 bool conv_packs_losslessly(const ConvGeometry *geometry);
 void conv_unpack(const ConvGeometry *geometry, const float *packed, float *filter);
+
+/* Whether conv_f32 takes an epilogue with an output stride. */
+bool conv_can_stride_output(const ConvGeometry *geometry);
 
 /* False if scratch memory ran out. `packed` is not in the Compute's scratch. */
 bool conv_f32(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,

@@ -143,11 +143,15 @@ static void repeat_channels(void *argument, size_t begin, size_t end, int thread
   }
 }
 
+size_t depthwise_scratch_bound(const ConvGeometry *geometry) {
+  return align_up(filter_taps(geometry) * sizeof(TapRow), MEMORY_ALIGNMENT);
+}
+
 bool conv_depthwise(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
                     const Epilogue *epilogue, float *output) {
   const DepthwiseKernels *kernels = depthwise_kernels();
   size_t channels = geometry->out_channels, multiplier = channels / geometry->in_channels, taps = filter_taps(geometry);
-  size_t rows_per_thread = align_up(taps, MEMORY_ALIGNMENT / sizeof(TapRow));
+  size_t rows_per_thread = depthwise_scratch_bound(geometry) / sizeof(TapRow);
   size_t row_count = (size_t)compute->threads * rows_per_thread,
          inputs = input_pixels(geometry) * geometry->in_channels;
   size_t repeated_size = multiplier > 1 ? saturating_mul(inputs, multiplier * sizeof(float)) : 0;

@@ -96,9 +96,15 @@ static bool reserve_scratch(Compute *compute, DirectJob *job) {
   return true;
 }
 
-static bool maps_one_to_one(const WindowAxis *axis) {
-  return axis->taps == 1 && axis->padding == 0 && axis->input == axis->output &&
-         (axis->stride == 1 || axis->input == 1);
+static size_t joined_pixels(const ConvGeometry *geometry) {
+  bool joins = geometry->groups == 1 && geometry->width.dilation == 1 && geometry->in_channels <= MOST_JOINED_CHANNELS;
+  return joins ? geometry->width.taps : 1;
+}
+
+size_t direct_scratch_bound(const ConvGeometry *geometry, size_t pixels) {
+  size_t tap_pixels = joined_pixels(geometry), tap_size = tap_pixels * geometry->in_channels * sizeof(float);
+  size_t taps = pixels * filter_taps(geometry) / tap_pixels;
+  return taps * (sizeof(float *) + (tap_pixels > 1 ? tap_size : 0)) + MEMORY_ALIGNMENT + tap_size;
 }
 
 bool conv_direct(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
@@ -109,8 +115,7 @@ bool conv_direct(Compute *compute, const ConvGeometry *geometry, const float *in
       maps_one_to_one(&geometry->width)) {
     return gemm_packed_f32(compute, pixels, channels, geometry->out_channels, input, packed, epilogue, output);
   }
-  bool joins_taps = groups == 1 && geometry->width.dilation == 1 && channels <= MOST_JOINED_CHANNELS;
-  size_t tap_pixels = joins_taps ? geometry->width.taps : 1;
+  size_t tap_pixels = joined_pixels(geometry);
   PackedProduct product = {
       .rows = pixels,
       .groups = groups,

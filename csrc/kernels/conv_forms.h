@@ -18,11 +18,23 @@ size_t depthwise_packed_size(const ConvGeometry *geometry);
 void depthwise_pack(const ConvGeometry *geometry, const float *filter, const float *scale, const float *bias,
                     float *packed);
 
+/* Whether conv_f32 chooses that form. */
+bool conv_is_depthwise(const ConvGeometry *geometry);
+
+/* The most scratch that one thread needs: for up to so many pixels of output, and without a channel multiplier. */
+size_t direct_scratch_bound(const ConvGeometry *geometry, size_t pixels);
+size_t depthwise_scratch_bound(const ConvGeometry *geometry);
+
 /* The side of the tiles of output for which Winograd's algorithm is fastest; zero if it does not apply or pay. */
 int winograd_tile_size(const ConvGeometry *geometry);
 
 static inline size_t filter_taps(const ConvGeometry *geometry) {
   return saturating_mul(saturating_mul(geometry->depth.taps, geometry->height.taps), geometry->width.taps);
+}
+
+static inline bool maps_one_to_one(const WindowAxis *axis) {
+  return axis->taps == 1 && axis->padding == 0 && axis->input == axis->output &&
+         (axis->stride == 1 || axis->input == 1);
 }
 
 static inline size_t input_pixels(const ConvGeometry *geometry) {
@@ -52,6 +64,7 @@ static inline size_t tap_position(const WindowAxis *axis, size_t output, size_t 
 static inline size_t input_line_start(const ConvGeometry *geometry, Line line, size_t z_tap, size_t y_tap) {
   size_t z = tap_position(&geometry->depth, line.z, z_tap), y = tap_position(&geometry->height, line.y, y_tap);
   if (z >= geometry->depth.input || y >= geometry->height.input) return SIZE_MAX;
+  if (geometry->input_ring) y %= geometry->input_ring;
   return ((line.image * geometry->depth.input + z) * geometry->height.input + y) * geometry->width.input;
 }
 

@@ -177,18 +177,19 @@ static void transform_outputs(const WinogradJob *job, Span tiles, Span cols, con
   const Winograd *form = &job->form;
   size_t height = form->geometry->height.output, width = form->geometry->width.output;
   size_t channels = form->geometry->out_channels, depth = TAPS * form->geometry->in_channels;
+  size_t stride = epilogue_stride(job->epilogue, channels);
   OutputTile target = {
       .channels = cols.count,
       .scale = packed_scale(form->kernels, depth, channels, job->packed) + cols.begin,
       .bias = packed_bias(form->kernels, depth, channels, job->packed) + cols.begin,
       .low = job->epilogue->low,
       .high = job->epilogue->high,
-      .line_stride = width * channels,
-      .pixel_stride = channels,
+      .line_stride = width * stride,
+      .pixel_stride = stride,
   };
   for (size_t tile = 0, finished_width = 0; tile < tiles.count; tile++) {
     Corner corner = tile_corner(job, tiles.begin + tile);
-    size_t offset = ((corner.plane * height + corner.y) * width + corner.x) * channels + cols.begin;
+    size_t offset = ((corner.plane * height + corner.y) * width + corner.x) * stride + cols.begin;
     target.height = size_min(form->size, height - corner.y);
     target.width = size_min(form->size, width - corner.x);
     target.residual = epilogue_from(*job->epilogue, offset).residual;

@@ -8,6 +8,11 @@ typedef struct {
   const float *residual;     /* Added, unless NULL. Laid out as the output, which it does not overlap. */
   float low, high;           /* A clamp that keeps NaN. */
   const Program *activation; /* Of one operand, or NULL. */
+  size_t output_stride;      /* The floats from one row or pixel to the next; zero if the output is dense. */
 } Epilogue;
 
-static inline Epilogue epilogue_none(void) { return (Epilogue){NULL, -INFINITY, INFINITY, NULL}; }
+static inline Epilogue epilogue_none(void) { return (Epilogue){NULL, -INFINITY, INFINITY, NULL, 0}; }
+
+static inline size_t epilogue_stride(const Epilogue *epilogue, size_t cols) {
+  return epilogue->output_stride ? epilogue->output_stride : cols;
+}

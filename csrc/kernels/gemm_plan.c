@@ -70,7 +70,8 @@ static Span task_panels(const GemmPlan *plan, size_t task) {
 void gemm_task_run(const GemmPlan *plan, size_t task, Span rows, GemmInput input) {
   const PackedProduct *product = plan->product;
   const StripKernels *kernels = plan->kernels;
-  size_t depth = product->taps * product->depth, stride = product->groups * product->cols;
+  size_t depth = product->taps * product->depth,
+         stride = epilogue_stride(product->epilogue, product->groups * product->cols);
   Span panels = task_panels(plan, task);
   for (size_t group = panels.begin / plan->panels, first = panels.begin % plan->panels; panels.count; group++) {
     size_t count = size_min(panels.count, plan->panels - first);

@@ -1,5 +1,7 @@
 #include "kernels/pool.h"
 
+#include <float.h>
+
 #include "base/thread_pool.h"
 #include "kernels/pool_span.h"
 #include "kernels/reduce.h"
@@ -21,6 +23,7 @@ typedef struct {
   const PoolGeometry *geometry;
   const float *input;
   float *output;
+  float start, clipped_start; /* Of a whole window, and of one that is partly padding. */
 } Pooling;
 
 /* Outputs [begin, end) of one row. The unclipped windows make one span, and each of the others its own. */
@@ -31,6 +34,9 @@ static void pool_row(const Pooling *pooling, PoolSpan *span, size_t begin, size_
     ClippedWindow window = clip_window(width, x);
     span->taps[2] = window.taps;
     span->pixels = 1;
+    bool is_whole = window.taps == width->taps && span->taps[1] == pooling->geometry->height.taps &&
+                    span->taps[0] == pooling->geometry->depth.taps;
+    span->start = is_whole ? pooling->start : pooling->clipped_start;
     if (window.taps == width->taps) {
       size_t room = width->input - 1 - (window.first + (width->taps - 1) * width->dilation);
       span->pixels = size_min(room / width->stride + 1, end - x);
@@ -75,7 +81,11 @@ static void pool(Compute *compute, Pooling pooling) {
 }
 
 void max_pool_f32(Compute *compute, const PoolGeometry *geometry, const float *input, float *output) {
-  pool(compute, (Pooling){pool_kernels()->max, geometry, input, output});
+  pool(compute, (Pooling){pool_kernels()->max, geometry, input, output, -FLT_MAX, -FLT_MAX});
+}
+
+void zero_padded_max_pool_f32(Compute *compute, const PoolGeometry *geometry, const float *input, float *output) {
+  pool(compute, (Pooling){pool_kernels()->max, geometry, input, output, -FLT_MAX, 0});
 }
 
 static bool is_global(const WindowAxis *axis) { return axis->output == 1 && clip_window(axis, 0).taps == axis->input; }
@@ -86,6 +96,6 @@ void average_pool_f32(Compute *compute, const PoolGeometry *geometry, const floa
     size_t count = geometry->depth.input * geometry->height.input * geometry->width.input;
     reduce_f32(compute, REDUCTION_SUM, geometry->batch, count, geometry->channels, (float)count, input, output);
   } else {
-    pool(compute, (Pooling){pool_kernels()->average, geometry, input, output});
+    pool(compute, (Pooling){pool_kernels()->average, geometry, input, output, 0, 0});
   }
 }

@@ -22,5 +22,8 @@ typedef struct {
 /* As TensorFlow's MaxPool, skips NaN and never gives less than -FLT_MAX, which an empty window also gives. */
 void max_pool_f32(Compute *compute, const PoolGeometry *geometry, const float *input, float *output);
 
+/* As if the padding were zeros. */
+void zero_padded_max_pool_f32(Compute *compute, const PoolGeometry *geometry, const float *input, float *output);
+
 /* Divides by the number of real elements. An empty window gives zero. */
 void average_pool_f32(Compute *compute, const PoolGeometry *geometry, const float *input, float *output);

@@ -9,6 +9,7 @@
 typedef struct {
   size_t pixels, channels, window_stride;
   size_t taps[3], tap_strides[3]; /* Depth, height, width. */
+  float start;                    /* The total before the first tap. */
 } PoolSpan;
 
 /* `input` is the first tap of the first window; the output is dense. */

@@ -21,7 +21,8 @@ def check_plan(libraries, planned_steps, monkeypatch):
     def check(function, *arguments, tolerance=None):
         traced = Traced(function, *(tf.TensorSpec(np.shape(value), np.asarray(value).dtype) for value in arguments))
         best, *others = libraries.values()
-        session = traced.session(best)
+        # Some passes weigh the threads, so they get no more on a larger machine.
+        session = traced.session(best, intra_op_parallelism_threads=2)
         traced.check(session, *arguments, tolerance=tolerance)
         steps = planned_steps()
         optimized = traced.run(session, *arguments)

@@ -1,7 +1,5 @@
 #include "kernels/pool_span.h"
 
-#include <float.h>
-
 #include "base/memory.h"
 #include "simd/simd.h"
 
@@ -11,7 +9,7 @@ enum { GROUP = 4 };
 SIMD_INLINE void pool_vectors(const PoolSpan *span, bool average, int vectors, size_t lanes, const float *input,
                               size_t input_step, float *output, size_t output_step) {
   vfloat totals[GROUP];
-  UNROLL for (int i = 0; i < vectors; i++) totals[i] = v_splat(average ? 0 : -FLT_MAX);
+  UNROLL for (int i = 0; i < vectors; i++) totals[i] = v_splat(span->start);
   for (size_t z = 0; z < span->taps[0]; z++) {
     for (size_t y = 0; y < span->taps[1]; y++) {
       size_t tap = z * span->tap_strides[0] + y * span->tap_strides[1];

@@ -23,7 +23,7 @@ static WindowAxis random_axis(size_t most_input, size_t most_taps) {
 
 static ConvGeometry planar(size_t in_channels, size_t out_channels, size_t groups, WindowAxis height,
                            WindowAxis width) {
-  return (ConvGeometry){1, in_channels, out_channels, groups, FLAT, height, width, false};
+  return (ConvGeometry){1, in_channels, out_channels, groups, FLAT, height, width, false, 0};
 }
 
 /* Negative in the padding. */

@@ -71,7 +71,7 @@ cdef ConvGeometry convolution_geometry(const OpContext* ctx, const Window* windo
     if ctx.kernel.variant == CONVOLUTION_DEPTHWISE:
         geometry.groups = window.channels
         geometry.out_channels *= window.channels
-    geometry.allows_winograd = False
+    geometry.allows_winograd = geometry.input_ring = 0
     window_kernel_axes(window, &geometry.depth, &geometry.height, &geometry.width)
     return geometry
 

@@ -20,7 +20,11 @@ cdef enum Pass:
     PASS_FUSE_CONTRACTIONS = 1 << 6
     PASS_FUSE_ELEMENTWISE = 1 << 7
     PASS_PLAN_MEMORY = 1 << 8
-    PASS_FUSE_LOOPS = 1 << 9
+    PASS_SKIP_UNREAD_PIXELS = 1 << 9
+    PASS_FUSE_POOLING = 1 << 10
+    PASS_CHAIN_CONVOLUTIONS = 1 << 11
+    PASS_FUSE_CONCATENATIONS = 1 << 12
+    PASS_FUSE_LOOPS = 1 << 13
 
 cdef struct Engine:
     Graph* graph

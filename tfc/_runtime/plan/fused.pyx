@@ -1,6 +1,7 @@
 from tfc._runtime.core.base cimport Slice, copy_bytes, slice_make, slice_of
 from tfc._runtime.core.shape cimport Shape
 from tfc._runtime.core.status cimport allocated, arena_new, either
+from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.ops.bindings.conv cimport conv_f32
 from tfc._runtime.ops.bindings.elementwise cimport PROGRAM_MAX_OPERANDS, Operand, Program, program_run
 from tfc._runtime.ops.bindings.gemm cimport Epilogue, gemm_packed_f32
@@ -25,18 +26,21 @@ cdef bint program_compute(OpContext* ctx) noexcept nogil:
     return True
 
 
-cdef bint contraction_compute(OpContext* ctx) noexcept nogil:
-    cdef const FusedContraction* self = <const FusedContraction*>ctx.state
-    cdef const float* input = <const float*>ctx.inputs[0].data
-    cdef const float* packed = <const float*>ctx.inputs[1].data
-    cdef float* output = <float*>ctx.outputs[0].data
+cdef bint contraction_run(OpContext* ctx, const FusedContraction* self, Tensor** inputs, const float* residual,
+                          float* output) noexcept nogil:
+    cdef const float* input = <const float*>inputs[0].data
+    cdef const float* packed = <const float*>inputs[1].data
     cdef Epilogue epilogue = self.epilogue
-    if ctx.input_count > 2:
-        epilogue.residual = <const float*>ctx.inputs[2].data
+    epilogue.residual = residual
     if self.is_convolution:
         return allocated(conv_f32(ctx.compute, &self.geometry, input, packed, &epilogue, output), ctx.status)
     return allocated(gemm_packed_f32(ctx.compute, self.geometry.batch, self.geometry.in_channels,
                                      self.geometry.out_channels, input, packed, &epilogue, output), ctx.status)
+
+
+cdef bint contraction_compute(OpContext* ctx) noexcept nogil:
+    cdef const float* residual = <const float*>ctx.inputs[2].data if ctx.input_count > 2 else NULL
+    return contraction_run(ctx, <const FusedContraction*>ctx.state, ctx.inputs, residual, <float*>ctx.outputs[0].data)
 
 
 cdef bint become(Ir* ir, Node* node, const char* op_name, OpFunction compute, int flags, Slice state, Value** inputs,

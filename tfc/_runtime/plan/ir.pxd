@@ -34,6 +34,7 @@ cdef struct Node:
     const Kernel* kernel  # NULL if there is none for these attributes.
     AttrMap attrs
     void* state
+    double flops  # For profiles, in a node of the planner's own: see flops.pxd.
     Value** inputs
     Tensor** input_tensors  # Room for node_context.
     int input_count

@@ -19,6 +19,8 @@ cdef extern from "kernels/conv.h" nogil:
         WindowAxis height
         WindowAxis width
         bint allows_winograd
+        size_t input_ring
+    bint conv_can_stride_output(const ConvGeometry* geometry)
     bint conv_packs_losslessly(const ConvGeometry* geometry)
     void conv_unpack(const ConvGeometry* geometry, const float* packed, float* filter)
     size_t conv_packed_size(const ConvGeometry* geometry)

@@ -8,6 +8,7 @@ cdef extern from "kernels/gemm.h" nogil:
         float low
         float high
         const Program* activation
+        size_t output_stride
     ctypedef struct Matrix:
         const float* data
         size_t row_stride

@@ -15,4 +15,5 @@ cdef extern from "kernels/pool.h" nogil:
         WindowAxis height
         WindowAxis width
     void max_pool_f32(Compute* compute, const PoolGeometry* geometry, const float* input, float* output)
+    void zero_padded_max_pool_f32(Compute* compute, const PoolGeometry* geometry, const float* input, float* output)
     void average_pool_f32(Compute* compute, const PoolGeometry* geometry, const float* input, float* output)

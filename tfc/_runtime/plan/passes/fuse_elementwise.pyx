@@ -4,7 +4,7 @@ from tfc._runtime.ops.bindings.elementwise cimport (
 )
 from tfc._runtime.plan.fused cimport FusedContraction, become_program, become_view, contraction_of, program_of
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_node
-from tfc._runtime.plan.passes.matching cimport Arithmetic, Term, match_arithmetic, node_is_settled_view
+from tfc._runtime.plan.passes.matching cimport Arithmetic, Term, match_arithmetic, sole_source
 
 
 # Nodes whose outputs only the region reads, but for the first. Each comes before those that it reads.
@@ -147,21 +147,15 @@ cdef bint fuse_elementwise(Ir* ir) noexcept nogil:
     return True
 
 
-cdef FusedContraction* contraction_feeding(const Node* node) noexcept nogil:
-    """The one whose output nothing else reads, even through views."""
-    cdef const Value* value = node.inputs[0]
-    while value.uses == 1 and not value.is_constant and node_is_settled_view(value.producer):
-        value = value.producer.inputs[0]
-    return contraction_of(value.producer) if value.uses == 1 else NULL
-
-
 cdef bint fuse_activations(Ir* ir) noexcept nogil:
     cdef FusedContraction* contraction
     cdef Node* node
     cdef size_t position
     for position in range(ir.nodes.count):
         node = ir_node(ir, position)
-        contraction = contraction_feeding(node) if program_of(node) != NULL and node.input_count == 1 else NULL
+        if program_of(node) == NULL or node.input_count != 1:
+            continue
+        contraction = contraction_of(sole_source(node.inputs[0]))
         if contraction != NULL and contraction.epilogue.activation == NULL:
             contraction.epilogue.activation = program_of(node)
             if not become_view(ir, node, node.inputs[0]):

@@ -41,6 +41,13 @@ cdef inline Value* before_views(Value* value) noexcept nogil:
         value = value.producer.inputs[0]
     return value
 
+# The node that computes the value, if nothing else reads it, even through views; else NULL.
+cdef inline Node* sole_source(const Value* value) noexcept nogil:
+    while value.uses == 1 and not value.is_constant and node_is_settled_view(value.producer):
+        value = value.producer.inputs[0]
+    return value.producer if value.uses == 1 and not value.is_constant else NULL
+
+
 # The input's elements if it is a constant that has them at hand, as small ones do; else NULL.
 cdef inline const Tensor* known_input(const Node* node, int index) noexcept nogil:
     cdef const Value* value = node.inputs[index]
