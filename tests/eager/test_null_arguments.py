@@ -6,8 +6,9 @@ import pytest
 
 from support.client import Code, prototypes
 from support.eager import fails
+from support.refusals import REASONS
 
-NAMES = [name for name in prototypes() if re.match("TFE_|TF_.*ShapeAndTypeList|TFC_.*DL", name)]
+NAMES = [name for name in prototypes() if re.match("TFE_|TF_.*ShapeAndTypeList|TFC_.*DL", name) and name not in REASONS]
 
 
 def nulls(parameters):

@@ -36,7 +36,7 @@ def test_headers_library_python_stubs_and_pxd_have_the_same_functions(tmp_path):
     stubs, pxd = ((ROOT / "tfc/capi" / name).read_text() for name in ("__init__.pyi", "__init__.pxd"))
 
     assert "TF_SessionRun" in declared
-    assert exported == declared
+    assert exported == declared | {"TF_FinishWhileHelper"}  # TensorFlow too has it in no header.
     assert {name for name, value in vars(c).items() if isinstance(value, type(c.TF_Version))} == declared
     assert set(re.findall(r"^def (\w+)", stubs, re.MULTILINE)) == declared
     assert set(re.findall(r"^    \w[\w *]*?(\w+)\(", pxd, re.MULTILINE)) == declared

@@ -673,6 +673,32 @@ TF_CAPI_EXPORT extern int64_t TF_DeviceListMemoryBytes(const TF_DeviceList *list
 /* A number that tells apart successive devices of one name. */
 TF_CAPI_EXPORT extern uint64_t TF_DeviceListIncarnation(const TF_DeviceList *list, int index, TF_Status *status);
 
+/* ---- Refused ----
+ *
+ * These exist so that programs link and start. Each gives TF_UNIMPLEMENTED with the reason if it has a status, writes
+ * nothing else, and returns NULL or what is empty. */
+
+/* Not implemented yet. */
+TF_CAPI_EXPORT extern void TF_AddGradientsWithPrefix(TF_Graph *g, const char *prefix, TF_Output *y, int ny,
+                                                     TF_Output *x, int nx, TF_Output *dx, TF_Status *status,
+                                                     TF_Output *dy);
+typedef struct TF_Library TF_Library;
+TF_CAPI_EXPORT extern TF_Library *TF_LoadLibrary(const char *library_filename, TF_Status *status);
+TF_CAPI_EXPORT extern TF_Buffer TF_GetOpList(TF_Library *lib_handle);
+TF_CAPI_EXPORT extern void TF_DeleteLibraryHandle(TF_Library *lib_handle);
+
+/* tfc reads and writes only local files. */
+TF_CAPI_EXPORT extern void TF_RegisterFilesystemPlugin(const char *plugin_filename, TF_Status *status);
+
+/* tfc runs in one process. */
+typedef struct TF_Server TF_Server;
+TF_CAPI_EXPORT extern TF_Server *TF_NewServer(const void *proto, size_t proto_len, TF_Status *status);
+TF_CAPI_EXPORT extern void TF_ServerStart(TF_Server *server, TF_Status *status);
+TF_CAPI_EXPORT extern void TF_ServerStop(TF_Server *server, TF_Status *status);
+TF_CAPI_EXPORT extern void TF_ServerJoin(TF_Server *server, TF_Status *status);
+TF_CAPI_EXPORT extern const char *TF_ServerTarget(TF_Server *server);
+TF_CAPI_EXPORT extern void TF_DeleteServer(TF_Server *server);
+
 #ifdef __cplusplus
 }
 #endif

@@ -130,6 +130,30 @@ TF_CAPI_EXPORT extern void TF_InitMain(const char *usage, int *argc, char ***arg
 /* A TCP port that was free on the loopback address a moment ago. Despite the name, failure gives -1. */
 TF_CAPI_EXPORT extern int TF_PickUnusedPortOrDie(void);
 
+/* tfc has no XLA, so these have no effect, and those with a result give 0. */
+TF_CAPI_EXPORT extern void TF_EnableXLACompilation(TF_SessionOptions *options, unsigned char enable);
+TF_CAPI_EXPORT extern unsigned char TF_SetXlaEnableLazyCompilation(unsigned char enable);
+TF_CAPI_EXPORT extern unsigned char TF_SetTfXlaCpuGlobalJit(unsigned char enable);
+TF_CAPI_EXPORT extern void TF_SetXlaAutoJitMode(const char *mode);
+TF_CAPI_EXPORT extern unsigned char TF_GetXlaAutoJitEnabled(void);
+TF_CAPI_EXPORT extern void TF_SetXlaMinClusterSize(int size);
+TF_CAPI_EXPORT extern unsigned char TF_GetXlaConstantFoldingDisabled(void);
+TF_CAPI_EXPORT extern void TF_SetXlaConstantFoldingDisabled(unsigned char should_enable);
+
+/* ---- Refused, as at the end of tensorflow/c/c_api.h ---- */
+
+/* tfc runs only on the CPU. */
+TF_CAPI_EXPORT extern TF_Library *TF_LoadPluggableDeviceLibrary(const char *library_filename, TF_Status *status);
+TF_CAPI_EXPORT extern void TF_DeletePluggableDeviceLibraryHandle(TF_Library *lib_handle);
+
+/* tfc runs in one process. */
+TF_CAPI_EXPORT extern TF_Buffer *TFE_GetServerDef(const char *text_proto, TF_Status *status);
+TF_CAPI_EXPORT extern void TFE_EnableCollectiveOps(TFE_Context *ctx, const void *proto, size_t proto_len,
+                                                   TF_Status *status);
+TF_CAPI_EXPORT extern void TFE_AbortCollectiveOps(TFE_Context *ctx, TF_Status *status);
+TF_CAPI_EXPORT extern void TFE_CollectiveOpsCheckPeerHealth(TFE_Context *ctx, const char *task, int64_t timeout_in_ms,
+                                                            TF_Status *status);
+
 #ifdef __cplusplus
 }
 #endif

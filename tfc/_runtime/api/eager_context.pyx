@@ -125,30 +125,31 @@ cdef public void TFE_ContextExportRunMetadata(EagerContext* context, TF_Buffer* 
         buffer_fill(buffer, &writer, status)
 
 
-# The header says why these have nothing to do.
-
 cdef public void TFE_ContextStartStep(EagerContext* context) noexcept nogil:
-    pass
+    """No effect: temporary resources end with their last handle, and not with a step."""
 
 
 cdef public void TFE_ContextEndStep(EagerContext* context) noexcept nogil:
-    pass
+    """No effect: temporary resources end with their last handle, and not with a step."""
 
 
 cdef public void TFE_ContextOptionsSetTfrt(ContextOptions* options, CBool use_tfrt) noexcept nogil:
-    pass
+    """No effect: tfc has one runtime."""
 
 
 cdef public void TFE_ContextSetRunEagerOpAsFunction(EagerContext* context, unsigned char enable,
                                                     Status* status) noexcept nogil:
+    """No effect: tfc has one runtime."""
     begin_call(context, "the context", status)
 
 
 cdef public void TFE_ContextSetJitCompileRewrite(EagerContext* context, unsigned char enable,
                                                  Status* status) noexcept nogil:
+    """No effect: tfc has no XLA."""
     begin_call(context, "the context", status)
 
 
 cdef public void TFE_GetExecutedOpNames(EagerContext* context, TF_Buffer* buffer, Status* status) noexcept nogil:
+    """No effect: only TensorFlow's TFRT runtime records these names."""
     if begin_call(context, "the context", status):
         buffer_check_empty(buffer, status)

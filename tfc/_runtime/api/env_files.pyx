@@ -98,7 +98,8 @@ cdef public void TF_AppendWritableFile(WritableFile* handle, const char* data, s
 
 
 cdef public void TF_FlushWritableFile(WritableFile* handle, Status* status) noexcept nogil:
-    begin_call(handle, "the file", status)  # There is no buffer.
+    """No effect: writes are not buffered."""
+    begin_call(handle, "the file", status)
 
 
 cdef public void TF_SyncWritableFile(WritableFile* handle, Status* status) noexcept nogil:

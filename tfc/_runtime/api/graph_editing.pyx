@@ -87,7 +87,7 @@ cdef public void TF_SetFullType(Graph* graph, Operation* operation, const TF_Buf
 
 
 cdef public void TF_SetRequireShapeInferenceFns(Graph* graph, CBool require) noexcept nogil:
-    pass  # Every valid graph must load, so an op without a shape function always gets unknown shapes.
+    """No effect: an op without a shape function always gets unknown shapes, so that every valid graph loads."""
 
 
 cdef public void TF_SetHandleShapeAndType(Graph* graph, TF_Output output, const void* proto, size_t length,

@@ -3,7 +3,7 @@ from tfc._runtime.core.base cimport (
     Slice, Vector, arena_copy, arena_free, copy_bytes, memory_alloc_zeroed, memory_free, slice_of, vector_free,
     vector_push, vector_push_pointer,
 )
-from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_UNIMPLEMENTED, TF_Buffer
+from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_Buffer
 from tfc._runtime.core.status cimport Status, allocated, either, not_null, status_clear, status_fail
 from tfc._runtime.formats.graph_def cimport CONTROL_SLOT
 from tfc._runtime.graph.graph cimport Graph, Operation, TF_Output
@@ -129,14 +129,6 @@ cdef public ImportResults* TF_GraphImportGraphDefWithResults(Graph* graph, const
             and graph_import(graph, buffer_bytes(graph_def), options, results, status)):
         return results
     TF_DeleteImportGraphDefResults(results)
-    return NULL
-
-
-cdef public ImportResults* TF_GraphImportGraphDefWithResultsNoSerialization(
-        Graph* graph, const TF_Buffer* graph_def, const ImportOptions* options, Status* status) noexcept nogil:
-    status_clear(status)
-    status_fail(status, TF_UNIMPLEMENTED, "this function takes a C++ GraphDef object, which tfc cannot read; "
-                "serialize it and call TF_GraphImportGraphDefWithResults")
     return NULL
 
 

@@ -49,7 +49,7 @@ cdef enum:
 
 
 cdef public void TF_InitMain(const char* usage, int* argc, char*** argv) noexcept nogil:
-    pass  # The library starts itself on first use, and takes no flags.
+    """No effect: the library starts itself on first use, and takes no flags."""
 
 
 cdef public int TF_PickUnusedPortOrDie() noexcept nogil:

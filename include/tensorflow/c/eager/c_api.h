@@ -184,6 +184,10 @@ TF_CAPI_EXPORT extern void TFE_OpSetAttrFunctionList(TFE_Op *op, const char *att
  * of an input, TF_INVALID_ARGUMENT. */
 TF_CAPI_EXPORT extern void TFE_Execute(TFE_Op *op, TFE_TensorHandle **retvals, int *num_retvals, TF_Status *status);
 
+/* Gives TF_UNIMPLEMENTED: tfc runs in one process. */
+TF_CAPI_EXPORT extern void TFE_ContextSetServerDef(TFE_Context *ctx, int keep_alive_secs, const void *proto,
+                                                   size_t proto_len, TF_Status *status);
+
 #ifdef __cplusplus
 }
 #endif

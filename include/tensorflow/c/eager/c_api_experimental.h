@@ -159,6 +159,45 @@ TF_CAPI_EXPORT extern void TFE_ContextSetRunEagerOpAsFunction(TFE_Context *ctx, 
 TF_CAPI_EXPORT extern void TFE_ContextSetJitCompileRewrite(TFE_Context *ctx, unsigned char enable, TF_Status *status);
 TF_CAPI_EXPORT extern void TFE_GetExecutedOpNames(TFE_Context *ctx, TF_Buffer *buf, TF_Status *status);
 
+/* ---- Clusters ----
+ *
+ * tfc runs in one process, so these give TF_UNIMPLEMENTED, write nothing else, and return 0 or false. */
+
+TF_CAPI_EXPORT extern void TFE_ContextSetServerDefWithTimeout(TFE_Context *ctx, int keep_alive_secs, const void *proto,
+                                                              size_t proto_len, int64_t init_timeout_in_ms,
+                                                              TF_Status *status, bool clear_existing_contexts);
+TF_CAPI_EXPORT extern void TFE_ContextSetServerDefWithTimeoutAndRetries(TFE_Context *ctx, int keep_alive_secs,
+                                                                        const void *proto, size_t proto_len,
+                                                                        int64_t init_timeout_in_ms, int retries,
+                                                                        TF_Status *status,
+                                                                        bool clear_existing_contexts);
+TF_CAPI_EXPORT extern void TFE_ContextUpdateServerDef(TFE_Context *ctx, int keep_alive_secs, const void *proto,
+                                                      size_t proto_len, TF_Status *status);
+TF_CAPI_EXPORT extern void TFE_ContextUpdateServerDefWithTimeout(TFE_Context *ctx, int keep_alive_secs,
+                                                                 const void *proto, size_t proto_len,
+                                                                 int64_t init_timeout_in_ms, TF_Status *status);
+TF_CAPI_EXPORT extern void TFE_InitializeLocalOnlyContext(TFE_Context *ctx, int keep_alive_secs, const void *proto,
+                                                          size_t proto_len, TF_Status *status);
+TF_CAPI_EXPORT extern bool TFE_ContextCheckAlive(TFE_Context *ctx, const char *worker_name, TF_Status *status);
+TF_CAPI_EXPORT extern uint64_t TFE_GetContextId(TFE_Context *ctx);
+TF_CAPI_EXPORT extern void TFE_InsertConfigKeyValue(TFE_Context *ctx, const char *key, const char *value,
+                                                    TF_Status *status);
+TF_CAPI_EXPORT extern void TFE_GetConfigKeyValue(TFE_Context *ctx, const char *key, int64_t timeout_in_ms,
+                                                 TF_Buffer *value_buf, TF_Status *status);
+TF_CAPI_EXPORT extern void TFE_DeleteConfigKeyValue(TFE_Context *ctx, const char *key, TF_Status *status);
+TF_CAPI_EXPORT extern void TFE_ReportErrorToCluster(TFE_Context *ctx, int error_code, const char *error_message,
+                                                    TF_Status *status);
+TF_CAPI_EXPORT extern void TFE_WaitAtBarrier(TFE_Context *ctx, const char *barrier_id, int64_t barrier_timeout_in_ms,
+                                             TF_Status *status);
+
+/* TensorFlow takes the buffer as a C++ reference, which is passed just as a pointer is. */
+#ifdef __cplusplus
+TF_CAPI_EXPORT extern void TFE_GetTaskStates(TFE_Context *ctx, const TF_Buffer &tasks, void *states, TF_Status *status);
+#endif
+#ifndef __cplusplus
+TF_CAPI_EXPORT extern void TFE_GetTaskStates(TFE_Context *ctx, const TF_Buffer *tasks, void *states, TF_Status *status);
+#endif
+
 #ifdef __cplusplus
 }
 #endif
