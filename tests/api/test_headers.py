@@ -104,11 +104,40 @@ def test_structs_have_tensorflows_layout(output_of):
     assert {"sizeof(struct TF_TString) = 24", "offsetof(struct TF_Buffer, data_deallocator) = 16"} <= set(layout)
 
 
+def test_members_and_typedefs_have_tensorflows_types():
+    """Offsets and sizes would not tell an int from a float, or one callback from another."""
+    typedefs = re.findall(r"^typedef [^{;]*\b(?:TFE?|TSL)_[^{;]*;", gcc(INCLUDE_ALL, OURS, "-E", "-P"), re.MULTILINE)
+    checks = "#include <type_traits>\n" + "\n".join(typedefs)
+    for struct, body in definitions("struct|union", OURS).items():
+        keyword, name = struct.split()
+        checks += f"\n{keyword} our_{name} {{{body}}};"
+        for member in member_names(body) if "{" not in body else []:
+            checks += f"\nstatic_assert(std::is_same_v<decltype(our_{name}::{member}), decltype({name}::{member})>);"
+
+    gcc(INCLUDE_ALL + checks.replace("_Bool", "bool"), THEIRS, "-fsyntax-only")
+
+    assert "TSL_PayloadVisitor" in checks
+    assert "TF_Buffer::data_deallocator" in checks
+
+
+def test_each_header_declares_the_functions_that_tensorflows_does():
+    def declared(source, include):
+        return set(re.findall(r"\b(TFE?_\w+)\(", gcc(source, include, "-E", "-P")))
+
+    everything = declared(INCLUDE_ALL, OURS)
+    for header in TENSORFLOW_HEADERS:
+        source = f'#include "{header}"\n'
+        assert declared(source, THEIRS) & everything <= declared(source, OURS), header
+    assert "TF_NewServer" in everything
+
+
 def test_functions_have_tensorflows_prototypes(tmp_path):
     gcc(INCLUDE_ALL, OURS, "-fsyntax-only", "-aux-info", tmp_path / "prototypes")
     prototypes = re.findall(r"\*/ ((?:extern|static) [^(]*\b(TFE?_\w+) \(.*?;)", (tmp_path / "prototypes").read_text())
     checks = "using namespace tensorflow;\n"
     for prototype, name in prototypes:
+        if name == "TFE_GetTaskStates":  # TensorFlow's takes a C++ reference.
+            prototype = prototype.replace("TF_Buffer *", "TF_Buffer &")
         checks += f"{prototype.replace(f'{name} (', f'our_{name} (')}\ndecltype(our_{name}) *as_{name} = {name};\n"
 
     gcc(INCLUDE_ALL + checks, THEIRS, "-fsyntax-only")
