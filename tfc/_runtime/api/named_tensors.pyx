@@ -24,7 +24,7 @@ cdef bint find_node(Session* session, const char* role, int tensor_id, TF_Output
 
 cdef bint run(Session* session, Request request, Tensor** values, Tensor* results, Status* status) noexcept nogil:
     return (request_check(session.engine.graph, &request, status)
-            and session_run(session, &request, values, results, session.engine.config.timeout_ms, status))
+            and session_run(session, &request, values, results, session.engine.config.timeout_ms, NULL, status))
 
 
 cdef public void TF_EnqueueNamedTensor(Session* session, int tensor_id, Tensor* tensor, Status* status) noexcept nogil:

@@ -2,17 +2,22 @@ from libc.stdint cimport int64_t
 
 from tfc._runtime.api.open_sessions cimport open_sessions_add, open_sessions_close, open_sessions_remove
 from tfc._runtime.api.support cimport (
-    SessionOptions, begin_call, begin_client_run, buffer_bytes, buffer_check_empty, client_bytes, options_config,
-    tensors_for_client,
+    SessionOptions, begin_call, begin_client_run, buffer_bytes, buffer_check_empty, buffer_fill, client_bytes,
+    client_tensors_delete, options_config, tensors_for_client,
 )
-from tfc._runtime.core.base cimport counter_store, memory_alloc, memory_alloc_zeroed, memory_free, slice_of
+from tfc._runtime.core.base cimport (
+    WireWriter, counter_store, memory_alloc, memory_alloc_zeroed, memory_free, slice_of, wire_writer, wire_writer_free,
+)
 from tfc._runtime.core.public_types cimport TF_Buffer
 from tfc._runtime.core.status cimport Status, allocated, not_null, status_clear
 from tfc._runtime.core.tensor cimport Tensor
-from tfc._runtime.formats.config cimport SessionConfig, config_parse, run_options_parse
+from tfc._runtime.formats.config cimport SessionConfig, config_parse, run_options_ask_for_trace, run_options_parse
+from tfc._runtime.formats.step_stats cimport step_stats_write
 from tfc._runtime.graph.graph cimport Graph, Operation, TF_Output
 from tfc._runtime.graph.request cimport Request, request_check_purpose, request_of
+from tfc._runtime.plan.engine cimport StepTrace
 from tfc._runtime.plan.session cimport Session, session_delete, session_new, session_run
+from tfc._runtime.plan.step_trace cimport step_trace_start
 
 
 cdef enum:
@@ -69,6 +74,17 @@ cdef public void TF_Reset(const SessionOptions* options, const char** containers
         open_sessions_close()  # State belongs to a session, so this puts every container out of reach.
 
 
+cdef void run_traced(Session* session, const Request* request, Tensor** values, Tensor* results, Tensor** output_values,
+                     int64_t timeout_ms, TF_Buffer* run_metadata, Status* status) noexcept nogil:
+    cdef StepTrace trace = step_trace_start()
+    cdef WireWriter metadata = wire_writer()
+    if (session_run(session, request, values, results, timeout_ms, &trace, status)
+            and tensors_for_client(results, output_values, request.fetch_count, status)):
+        step_stats_write(&metadata, &trace.nodes)
+        if not buffer_fill(run_metadata, &metadata, status):
+            client_tensors_delete(output_values, request.fetch_count)
+    wire_writer_free(&trace.nodes)
+
 cdef public void TF_SessionRun(Session* session, const TF_Buffer* run_options, const TF_Output* inputs,
                                Tensor* const* input_values, int input_count, const TF_Output* outputs,
                                Tensor** output_values, int output_count, const Operation* const* targets,
@@ -84,8 +100,11 @@ cdef public void TF_SessionRun(Session* session, const TF_Buffer* run_options, c
     timeout_ms = session.engine.config.timeout_ms
     # An empty buffer is a valid RunMetadata, with nothing traced.
     if (allocated(results != NULL, status) and (run_metadata == NULL or buffer_check_empty(run_metadata, status))
-            and run_options_parse(buffer_bytes(run_options), &timeout_ms, status)
-            and session_run(session, &request, <Tensor**>input_values, results, timeout_ms, status)):
-        tensors_for_client(results, output_values, output_count, status)
+            and run_options_parse(buffer_bytes(run_options), &timeout_ms, status)):
+        if run_metadata != NULL and run_options_ask_for_trace(buffer_bytes(run_options)):
+            run_traced(session, &request, <Tensor**>input_values, results, output_values, timeout_ms, run_metadata,
+                       status)
+        elif session_run(session, &request, <Tensor**>input_values, results, timeout_ms, NULL, status):
+            tensors_for_client(results, output_values, output_count, status)
     if results != few:
         memory_free(results)

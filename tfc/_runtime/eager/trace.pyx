@@ -1,36 +1,27 @@
 from libc.stdint cimport int64_t
 from libc.stdio cimport snprintf
-from posix.time cimport gettimeofday, timeval
 
 from tfc._runtime.core.base cimport (
-    WIRE_VARINT, WireWriter, counter_load, counter_store, monotonic_ns, mutex_lock, mutex_unlock, slice_of, wire_append,
-    wire_begin, wire_end, wire_put_bytes, wire_put_number, wire_writer, wire_writer_free, wire_written,
+    WireWriter, counter_load, counter_store, monotonic_ns, mutex_lock, mutex_unlock, wire_append, wire_begin, wire_end,
+    wire_put_bytes, wire_writer, wire_writer_free, wire_written,
 )
 from tfc._runtime.core.device cimport cpu_name
 from tfc._runtime.core.log cimport log_is_on, log_write
 from tfc._runtime.formats.graph_def cimport GRAPH_LIBRARY, LIBRARY_FUNCTION, FunctionDef
+from tfc._runtime.formats.step_stats cimport (
+    DEVICE_NODE_STATS, node_stats_write, step_stats_clock_offset, step_stats_write,
+)
 from tfc._runtime.ops.registry cimport OpType
 
 
 cdef enum:
-    METADATA_STEP_STATS = 1
     METADATA_FUNCTION_GRAPHS = 4
     FUNCTION_GRAPHS_BEFORE_OPTIMIZING = 2
-    STEP_STATS_DEVICE = 1
-    DEVICE_NAME = 1
-    DEVICE_NODE = 2
-    STATS_NAME = 1
-    STATS_START_MICROS = 2
-    STATS_DURATION_MICROS = 5
 
 
-cdef void write_op(WireWriter* writer, const char* name, int64_t micros) noexcept nogil:
-    cdef size_t node = wire_begin(writer, DEVICE_NODE)
-    cdef timeval now
-    gettimeofday(&now, NULL)
-    wire_put_bytes(writer, STATS_NAME, slice_of(name))
-    wire_put_number(writer, STATS_START_MICROS, WIRE_VARINT, <int64_t>now.tv_sec * 1000000 + now.tv_usec - micros)
-    wire_put_number(writer, STATS_DURATION_MICROS, WIRE_VARINT, micros)
+cdef void write_op(WireWriter* writer, const char* name, int64_t began_ns) noexcept nogil:
+    cdef size_t node = wire_begin(writer, DEVICE_NODE_STATS)
+    node_stats_write(writer, name, began_ns + step_stats_clock_offset(), monotonic_ns() - began_ns)
     wire_end(writer, node)
 
 
@@ -48,7 +39,7 @@ cdef void trace_op(Trace* trace, const OpType* type, int64_t began_ns) noexcept 
     cdef char line[320]
     mutex_lock(&trace.lock)
     if counter_load(&trace.times_ops):
-        write_op(&trace.ops, type.signature.name, (monotonic_ns() - began_ns) // 1000)
+        write_op(&trace.ops, type.signature.name, began_ns)
     if counter_load(&trace.collects_functions) and type.function != NULL:
         write_function(&trace.functions, type.function)
     mutex_unlock(&trace.lock)
@@ -58,15 +49,9 @@ cdef void trace_op(Trace* trace, const OpType* type, int64_t began_ns) noexcept 
 
 
 cdef void trace_export(Trace* trace, WireWriter* writer) noexcept nogil:
-    cdef size_t stats, device
     mutex_lock(&trace.lock)
     if trace.ops.bytes.count > 0:
-        stats = wire_begin(writer, METADATA_STEP_STATS)
-        device = wire_begin(writer, STEP_STATS_DEVICE)
-        wire_put_bytes(writer, DEVICE_NAME, slice_of(cpu_name()))
-        wire_append(writer, wire_written(&trace.ops))
-        wire_end(writer, device)
-        wire_end(writer, stats)
+        step_stats_write(writer, &trace.ops)
     wire_append(writer, wire_written(&trace.functions))
     writer.out_of_memory |= trace.ops.out_of_memory or trace.functions.out_of_memory
     trace_free(trace)

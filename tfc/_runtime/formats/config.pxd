@@ -16,3 +16,6 @@ cdef extern bint config_parse(Slice proto, SessionConfig* config, Status* status
 
 # Replaces the timeout only if the options set one.
 cdef extern bint run_options_parse(Slice proto, int64_t* timeout_ms, Status* status) noexcept nogil
+
+# For options that have been parsed. Every level of tracing means the same.
+cdef extern bint run_options_ask_for_trace(Slice proto) noexcept nogil

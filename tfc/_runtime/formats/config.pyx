@@ -9,6 +9,7 @@ cdef enum:
     CONFIG_INTRA_OP_THREADS = 2
     CONFIG_ALLOW_SOFT_PLACEMENT = 7
     CONFIG_OPERATION_TIMEOUT = 11
+    RUN_OPTIONS_TRACE_LEVEL = 1
     RUN_OPTIONS_TIMEOUT = 2
 
 cdef enum:  # The fields that hold messages, as bit masks.
@@ -33,3 +34,6 @@ cdef bint run_options_parse(Slice proto, int64_t* timeout_ms, Status* status) no
     if requested > 0:
         timeout_ms[0] = requested
     return True
+
+cdef bint run_options_ask_for_trace(Slice proto) noexcept nogil:
+    return <int32_t>wire_get_value(proto, RUN_OPTIONS_TRACE_LEVEL) > 0

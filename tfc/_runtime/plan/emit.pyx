@@ -91,7 +91,7 @@ cdef bint fill_steps(Emitter* self) noexcept nogil:
             name=node.name, op_name=node.op_name, kernel=node.kernel, attrs=node.attrs, state=node.state,
             needs_inference=node.needs_inference, expiring_inputs=0, first_edge=edge, input_count=node.input_count,
             first_output=node.outputs[0].slot - 1 if node.output_count else 0, output_count=node.output_count,
-            is_guarded=node.guard != NULL, first_release=0, release_count=0)
+            is_guarded=node.guard != NULL, first_release=0, release_count=0, flops=node.flops)
         for i in range(node.input_count + (node.guard != NULL)):
             plan.edges[edge] = (node.inputs[i] if i < node.input_count else node.guard).slot - 1
             self.last_reader[plan.edges[edge]] = index

@@ -54,12 +54,18 @@ cdef struct Frame:
     Tensor* slots
     Tensor** edges
 
+cdef struct StepTrace:
+    WireWriter nodes  # For step_stats_write.
+    int64_t clock_offset
+    int nested_steps
+
 # One call's working memory. It goes back to the engine afterwards, so that a warm run allocates nothing.
 cdef struct Run:
     Engine* engine
     Status* status
     int64_t deadline_ns  # 0 for none.
     const int64_t* is_cancelled  # May be NULL.
+    StepTrace* trace  # NULL unless steps are being timed.
     Compute compute
     Vector frames  # Of Frame*, one for each depth of calls.
     size_t depth

@@ -1,3 +1,5 @@
+from libc.stdint cimport int64_t
+
 from tfc._runtime.core.base cimport (
     memory_alloc_aligned, memory_alloc_zeroed, memory_free, vector_pointer, vector_push_pointer,
 )
@@ -12,6 +14,7 @@ from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OpContext
 from tfc._runtime.plan.engine cimport Frame, Run, run_may_continue
 from tfc._runtime.plan.guards cimport is_true
 from tfc._runtime.plan.plan cimport NOT_IN_ARENA, Plan, Step
+from tfc._runtime.plan.step_trace cimport step_trace_now, step_trace_record
 
 
 cdef enum:
@@ -66,7 +69,7 @@ cdef bint shapes_are_as_planned(const Plan* plan, const Step* step, OpContext* c
     return True
 
 
-cdef bint run_step(Run* run, const Plan* plan, Frame* frame, const Step* step) noexcept nogil:
+cdef inline bint run_step(Run* run, const Plan* plan, Frame* frame, const Step* step) noexcept nogil:
     cdef OpContext ctx = OpContext(
         kernel=step.kernel, node_name=step.name, attrs=step.attrs, inputs=frame.edges + step.first_edge,
         input_count=step.input_count, outputs=frame.slots + step.first_output, output_count=step.output_count,
@@ -84,8 +87,25 @@ cdef bint run_step(Run* run, const Plan* plan, Frame* frame, const Step* step) n
     return True
 
 
+cdef bint run_traced_steps(Run* run, const Plan* plan, Frame* frame) noexcept nogil:
+    cdef const Step* step
+    cdef int64_t start_ns
+    cdef bint runs
+    cdef int i
+    for i in range(plan.step_count):
+        step = &plan.steps[i]
+        runs = not step.is_guarded or is_true(frame.edges[step.first_edge + step.input_count])
+        start_ns = step_trace_now(run.trace)
+        if not (run_step(run, plan, frame, step) and run_may_continue(run)):
+            return False
+        if runs:
+            step_trace_record(run, step, frame, start_ns)
+    return True
+
 cdef bint run_steps(Run* run, const Plan* plan, Frame* frame) noexcept nogil:
     cdef int i
+    if run.trace != NULL:
+        return run_traced_steps(run, plan, frame)
     for i in range(plan.step_count):
         if not (run_step(run, plan, frame, &plan.steps[i]) and run_may_continue(run)):
             return False

@@ -7,6 +7,7 @@ from tfc._runtime.ops.bindings.elementwise cimport PROGRAM_MAX_OPERANDS, Operand
 from tfc._runtime.ops.bindings.gemm cimport Epilogue, gemm_packed_f32
 from tfc._runtime.ops.context cimport input_shape
 from tfc._runtime.ops.kernel cimport OP_IN_PLACE, OP_VIEW, Kernel, OpContext, OpFunction
+from tfc._runtime.plan.flops cimport contraction_flops
 from tfc._runtime.plan.ir cimport Ir, Node, Value, node_rewrite
 
 
@@ -73,6 +74,7 @@ cdef bint become_contraction(Ir* ir, Node* node, const FusedContraction* contrac
                              Value* residual) noexcept nogil:
     cdef Value* inputs[3]
     inputs[:] = [input, packed, residual]
+    node.flops = contraction_flops(contraction)
     return become(ir, node, either(contraction.is_convolution, "FusedConvolution", "FusedMatMul"), contraction_compute,
                   0, slice_make(contraction, sizeof(FusedContraction)), inputs, 2 if residual == NULL else 3)
 

@@ -103,7 +103,7 @@ cdef bint run_target(Loader* self, Slice name, size_t feed_count, const char* pu
     cdef Request request = request_of(self.feeds, <int>feed_count, NULL, 0, <const Operation* const*>&target.oper, 1)
     return find_output(self, name, &target) and (
         (request_check(self.graph, &request, self.status)
-         and session_run(self.session, &request, self.paths, NULL, self.timeout_ms, self.status))
+         and session_run(self.session, &request, self.paths, NULL, self.timeout_ms, NULL, self.status))
         or status_prefix(self.status, "%s of %s", purpose, self.model_path))
 
 

@@ -100,7 +100,7 @@ cdef bint run_stage(Session* session, Progress* progress, const Stage* stage, St
     request.finished = <const Operation**>stage.finished.items
     request.finished_count = <int>stage.finished.count
     succeeded = allocated(results != NULL, status) and session_run(
-        session, &request, <Tensor**>stage.values.items, results, session.engine.config.timeout_ms, status)
+        session, &request, <Tensor**>stage.values.items, results, session.engine.config.timeout_ms, NULL, status)
     for i in range(request.fetch_count if succeeded else 0):
         tensor_move(&progress_of_output(progress, request.fetches[i]).value, &results[i])
     memory_free(results)

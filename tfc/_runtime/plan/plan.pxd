@@ -24,6 +24,7 @@ cdef struct Step:
     const Kernel* kernel
     AttrMap attrs
     void* state
+    double flops
     bint needs_inference
     uint64_t expiring_inputs
     bint is_guarded  # If so, the edge after its inputs is a bool that says whether it runs.

@@ -8,7 +8,7 @@ from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.formats.config cimport SessionConfig
 from tfc._runtime.graph.graph cimport Graph
 from tfc._runtime.graph.request cimport Request
-from tfc._runtime.plan.engine cimport Engine
+from tfc._runtime.plan.engine cimport Engine, StepTrace
 
 
 cdef struct Session "TF_Session":
@@ -25,6 +25,6 @@ cdef extern void session_delete(Session* session) noexcept nogil
 cdef extern bint feeds_check(const Request* request, Tensor** values, Status* status) noexcept nogil
 
 # Takes a request that passed request_check. On success `results` holds tensors for the caller to release, which may
-# share their data with the session's constants and variables. A timeout of 0 means none.
+# share their data with the session's constants and variables. A timeout of 0 means none, and the trace may be NULL.
 cdef extern bint session_run(Session* session, const Request* request, Tensor** values, Tensor* results,
-                             int64_t timeout_ms, Status* status) noexcept nogil
+                             int64_t timeout_ms, StepTrace* trace, Status* status) noexcept nogil

@@ -12,7 +12,7 @@ from tfc._runtime.formats.config cimport SessionConfig
 from tfc._runtime.graph.graph cimport Graph, TF_Output, output_tensor
 from tfc._runtime.graph.request cimport Request
 from tfc._runtime.plan.cache cimport plan_obtain, plans_free
-from tfc._runtime.plan.engine cimport Run, engine_free, engine_start, run_begin, run_end, run_may_continue
+from tfc._runtime.plan.engine cimport Run, StepTrace, engine_free, engine_start, run_begin, run_end, run_may_continue
 from tfc._runtime.plan.executor cimport plan_execute
 from tfc._runtime.plan.lowering cimport origin_of_request
 from tfc._runtime.plan.plan cimport Plan
@@ -56,7 +56,7 @@ cdef bint feeds_check(const Request* request, Tensor** values, Status* status) n
 
 
 cdef bint session_run(Session* session, const Request* request, Tensor** values, Tensor* results, int64_t timeout_ms,
-                      Status* status) noexcept nogil:
+                      StepTrace* trace, Status* status) noexcept nogil:
     cdef Run* run = run_begin(&session.engine, timeout_ms, status)
     cdef Plan* plan = NULL
     cdef uint64_t float_mode
@@ -66,7 +66,9 @@ cdef bint session_run(Session* session, const Request* request, Tensor** values,
     float_mode = float_mode_enter()
     if run_may_continue(run) and feeds_check(request, values, status):
         plan = plan_obtain(run, origin_of_request(request), values, request.feed_count, False)
+    run.trace = trace
     succeeded = plan != NULL and plan_execute(run, plan, values, False, results)
+    run.trace = NULL
     object_release(plan)
     float_mode_restore(float_mode)
     run_end(run)
