@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import functools
 import signal
 import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
 import tfc
+from tfc._commands.terminal import printable
 from tfc.errors import OpError
 
 _EXIT_FAILURE, _EXIT_USAGE = 1, 2
@@ -31,11 +33,25 @@ def _named_file(argument: str) -> tuple[str | None, Path]:
     return (name, Path(file)) if equals else (None, Path(argument))
 
 
-def _npz_file(argument: str) -> Path:
+def _output_file(suffix: str, argument: str) -> Path:
     """The suffix keeps a slip from replacing an input or a model."""
-    if not argument.endswith(".npz"):
-        raise argparse.ArgumentTypeError(f"expected a name that ends in .npz, got {argument!r}")
+    if not argument.endswith(suffix):
+        raise argparse.ArgumentTypeError(f"expected a name that ends in {suffix}, got {argument!r}")
     return Path(argument)
+
+
+def _positive(argument: str) -> int:
+    if not (argument.isdecimal() and int(argument) > 0):
+        raise argparse.ArgumentTypeError(f"expected a positive number, got {argument!r}")
+    return int(argument)
+
+
+def _named_shape(argument: str) -> tuple[str | None, tuple[int, ...]]:
+    name, _, listing = argument.rpartition("=")
+    sizes = listing.split(",") if listing else []
+    if not all(size.isdecimal() for size in sizes):
+        raise argparse.ArgumentTypeError(f"expected sizes such as 1,128 or NAME=1,128, got {argument!r}")
+    return name or None, tuple(map(int, sizes))
 
 
 def _prefix(argument: str) -> Path:
@@ -91,6 +107,52 @@ def _define_run(parser: _Parser) -> None:
         "  tfc run model --signature encode -i ids=ids.npy -i mask=mask.npy -o result.npz\n"
         "  tfc run frozen.pb -i x=x.npy --fetch pool/MaxPool -o features.npz"
     )
+    _define_call(parser)
+    parser.add_argument(
+        *("-o", "--output"),
+        type=functools.partial(_output_file, ".npz"),
+        required=True,
+        metavar="FILE",
+        help="the .npz file to write; an existing one is replaced only on success",
+    )
+
+
+def _define_bench(parser: _Parser) -> None:
+    parser.description = (
+        "Time a model: loading, the first run, the latency of later ones, and each of their steps.\n"
+        "Inputs without a file are generated."
+    )
+    parser.epilog = (
+        "examples:\n"
+        "  tfc bench model --batch 32 --threads 1\n"
+        "  tfc bench model --shape 1,128 --in-order\n"
+        "  tfc bench model -i images.npy --trace trace.json"
+    )
+    _define_call(parser)
+    add = parser.add_argument
+    add("--batch", type=_positive, metavar="N", help="a generated input's first size, if unknown (default: 1)")
+    add(
+        "--shape",
+        type=_named_shape,
+        action="append",
+        default=[],
+        metavar="[NAME=]SIZES",
+        help="a generated input's shape, such as 1,128; repeatable. Without NAME, that of each with an unknown size",
+    )
+    add("--threads", type=_positive, metavar="N", help="the most that a run uses (default: all cores)")
+    add("--runs", type=_positive, metavar="N", help="the number of timed runs (default: those of two seconds)")
+    add(
+        "--trace",
+        type=functools.partial(_output_file, ".json"),
+        metavar="FILE",
+        help="write one run's steps as a .json file that Perfetto opens",
+    )
+    listing = parser.add_mutually_exclusive_group()
+    listing.add_argument("--top", type=_positive, default=20, metavar="N", help="list the N slowest (default: 20)")
+    listing.add_argument("--in-order", action="store_true", help="list all steps, in the order in which they run")
+
+
+def _define_call(parser: _Parser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help=_MODEL_HELP)
     parser.add_argument(
         *("-i", "--input"),
@@ -99,13 +161,6 @@ def _define_run(parser: _Parser) -> None:
         default=[],
         metavar="[NAME=]FILE",
         help="an input's .npy file; repeat for each input. NAME is optional if the model has only one",
-    )
-    parser.add_argument(
-        *("-o", "--output"),
-        type=_npz_file,
-        required=True,
-        metavar="FILE",
-        help="the .npz file to write; an existing one is replaced only on success",
     )
     parser.add_argument(
         "--fetch", action="append", default=[], metavar="NAME", help="an output to compute; repeatable (default: all)"
@@ -144,6 +199,7 @@ def _parse_arguments() -> argparse.Namespace:
     _define_show(commands.add_parser("show", help="list a model's inputs and outputs"))
     _define_check(commands.add_parser("check", help="list the ops that a model needs and tfc lacks"))
     _define_run(commands.add_parser("run", help="run a model on .npy files"))
+    _define_bench(commands.add_parser("bench", help="time a model and each of its steps"))
     arguments = parser.parse_args()
     if arguments.command == "config" and not (arguments.cflags or arguments.libs or arguments.library):
         config.error("give at least one of --cflags, --libs and --library")
@@ -168,6 +224,22 @@ def _dispatch(arguments: argparse.Namespace) -> None:
         from tfc._commands.check import check
 
         check(arguments.model, arguments.tags, arguments.signature)
+    elif arguments.command == "bench":
+        from tfc._commands.bench import bench
+
+        bench(
+            arguments.model,
+            input_files=arguments.input,
+            shapes=arguments.shape,
+            batch=arguments.batch,
+            fetches=arguments.fetch,
+            tags=arguments.tags,
+            signature_key=arguments.signature,
+            threads=arguments.threads,
+            runs=arguments.runs,
+            top=None if arguments.in_order else arguments.top,
+            trace_file=arguments.trace,
+        )
     else:
         from tfc._commands.run import run
 
@@ -188,6 +260,6 @@ def main() -> int:
         _dispatch(_parse_arguments())
         sys.stdout.flush()
     except (OpError, OSError, ValueError, MemoryError) as error:
-        print("tfc: error:", *_explain(error).splitlines(), file=sys.stderr)
+        print("tfc: error:", *map(printable, _explain(error).splitlines()), file=sys.stderr)
         return _EXIT_FAILURE
     return 0

@@ -122,6 +122,17 @@ class Signature:
             raise ArgumentError(f"missing input: {', '.join(missing)}")
         return _Call(Step(self._runner, feeds, fetches, []), inputs)
 
+    def _bind(self, inputs: Mapping[str, object]) -> tuple[Step, list[Tensor]]:
+        """A call with its inputs converted once, to be run many times."""
+        call = self._prepare(inputs)
+        return call.step, [tensor_to_feed(name, spec, inputs[name]) for name, spec in call.inputs]
+
+    def _unfed(self, inputs: Iterable[str], outputs: Iterable[str]) -> dict[str, TensorSpec]:
+        """The inputs that `_select` would miss, given these names."""
+        feeds = [self._output(self._lookup("input", name, self.inputs)) for name in inputs]
+        fetches = [self._output(self._lookup("output", name, self.outputs)) for name in outputs or self.outputs]
+        return {name: self._lookup("input", name, self.inputs) for name in self._missing(feeds, fetches)}
+
     def _lookup(self, role: str, name: str, specs: Specs) -> TensorSpec:
         if name in specs:
             return _single_tensor(role, name, specs)

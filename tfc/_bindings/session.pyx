@@ -1,12 +1,12 @@
 cimport cython
-from libtfc cimport (TF_CloseSession, TF_DataTypeSize, TF_DeleteSession, TF_DeleteSessionOptions, TF_DeleteTensor,
-                     TF_LoadSessionFromSavedModel, TF_NewSession, TF_NewSessionOptions, TF_Operation, TF_Output,
-                     TF_Session, TF_SessionOptions, TF_SessionRun, TF_SetConfig, TF_Tensor, TF_TensorByteSize,
-                     TF_TensorData, TF_TensorType, TFE_NewTensorHandle, TFE_TensorHandle)
+from libtfc cimport (TF_Buffer, TF_CloseSession, TF_DataTypeSize, TF_DeleteSession, TF_DeleteSessionOptions,
+                     TF_DeleteTensor, TF_LoadSessionFromSavedModel, TF_NewSession, TF_NewSessionOptions, TF_Operation,
+                     TF_Output, TF_Session, TF_SessionOptions, TF_SessionRun, TF_SetConfig, TF_Tensor,
+                     TF_TensorByteSize, TF_TensorData, TF_TensorType, TFE_NewTensorHandle, TFE_TensorHandle)
 
 from tfc._bindings.arrays cimport copy_of_handle
 from tfc._bindings.graph cimport Graph, operation_in, output_in
-from tfc._bindings.scratch cimport Array, encode
+from tfc._bindings.scratch cimport Array, Buffer, encode
 from tfc._bindings.status cimport Status, check_status, shared_status
 from tfc._bindings.tensor cimport Tensor, tensor_of_handle
 
@@ -140,6 +140,16 @@ cdef class Step:
 
     def run(self, list values not None):
         """Take a Tensor for each feed, and return one for each fetch. No result shares numbers with a feed."""
+        return self.run_with(values, NULL, NULL)
+
+    def metadata(self, list values not None, bytes options not None):
+        """Run with serialized RunOptions, and return only the serialized RunMetadata."""
+        cdef TF_Buffer run_options = TF_Buffer(<const char*>options, len(options), NULL)
+        cdef Buffer metadata = Buffer()
+        self.run_with(values, &run_options, metadata.pointer)
+        return metadata.read()
+
+    cdef list run_with(self, list values, const TF_Buffer* options, TF_Buffer* metadata):
         cdef SessionOwner session = self.runner.open_session()
         cdef Array storage = Array(self.feed_count + self.fetch_count, sizeof(TF_Tensor*))
         cdef TF_Tensor** tensors = <TF_Tensor**>storage.data
@@ -151,9 +161,9 @@ cdef class Step:
                 tensors[index] = (<Tensor?>values[index]).resolve()
             if self.fetch_count or self.target_count:
                 with nogil:
-                    TF_SessionRun(session.pointer, NULL, <TF_Output*>self.feeds.data, tensors, self.feed_count,
+                    TF_SessionRun(session.pointer, options, <TF_Output*>self.feeds.data, tensors, self.feed_count,
                                   <TF_Output*>self.fetches.data, tensors + self.feed_count, self.fetch_count,
-                                  <const TF_Operation**>self.targets.data, self.target_count, NULL, status.pointer)
+                                  <const TF_Operation**>self.targets.data, self.target_count, metadata, status.pointer)
                 status.raise_if_failed()
             for index in self.sources:
                 results.append(result_of(tensors[index], shares_numbers(tensors[index], tensors, self.feed_count)))

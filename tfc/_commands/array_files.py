@@ -5,9 +5,9 @@ import shutil
 import tempfile
 import tokenize
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from numpy.lib.format import read_array, write_array
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ def read_npy(file: Path) -> NDArray[Any]:
 
 
 def check_writable(file: Path) -> None:
-    """Raise ValueError if `write_npz` is bound to fail, or would replace what it should not."""
+    """Raise ValueError if `replace_file` is bound to fail, or would replace what it should not."""
     target = Path(os.path.realpath(file))
     if not target.parent.is_dir():
         raise ValueError(f"cannot write {file}: its folder does not exist")
@@ -32,24 +32,28 @@ def check_writable(file: Path) -> None:
         raise ValueError(f"cannot write {file}: permission denied")
 
 
-def _write_archive(file: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+def _write_archive(stream: BinaryIO, arrays: Mapping[str, NDArray[Any]]) -> None:
     """numpy.savez would take the names as keywords, and so cannot store one called "file"."""
-    with file.open("wb") as stream:
-        with zipfile.ZipFile(stream, "w") as archive:
-            for name, array in arrays.items():
-                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    write_array(member, array, allow_pickle=False)
-        stream.flush()
-        os.fsync(stream.fileno())
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                write_array(member, array, allow_pickle=False)
 
 
 def write_npz(file: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    replace_file(file, lambda stream: _write_archive(stream, arrays))
+
+
+def replace_file(file: Path, write: Callable[[BinaryIO], object]) -> None:
     """Create or replace the file in one step, so that it is never seen half written."""
     target = Path(os.path.realpath(file))
     try:
         with tempfile.TemporaryDirectory(prefix=".tfc-", dir=target.parent) as folder:
             draft = Path(folder, target.name)
-            _write_archive(draft, arrays)
+            with draft.open("wb") as stream:
+                write(stream)
+                stream.flush()
+                os.fsync(stream.fileno())
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from tfc._bindings.graph import Graph
+from tfc._commands.terminal import printable
 from tfc._graph_def import infer_signature, read_graph_def, refuse_tags
 from tfc._kernels import kernels
 from tfc._needed_nodes import Node, Program
@@ -84,7 +85,7 @@ def check(model: Path, tags: list[str] | None, key: str | None) -> None:
         if lack := _lack(node):
             lacking[lack].add(f"{node.name!r} in function {node.function!r}" if node.function else repr(node.name))
     for lack in sorted(lacking):
-        print(lack)
+        print(printable(lack))
         _print_nodes(lacking[lack])
     if lacking:
         sys.stdout.flush()  # So that the error comes last.

@@ -21,7 +21,16 @@ def _sole_input(signature: Signature) -> str:
     return next(iter(signature.inputs))
 
 
-def _by_name(inputs: list[tuple[str | None, NDArray[Any]]], signature: Signature) -> dict[str, NDArray[Any]]:
+def load_signature(
+    model_path: Path, tags: list[str] | None, key: str | None, fetches: list[str], threads: int | None = None
+) -> Signature:
+    signature = load(model_path, tags, threads=threads)._signature(key)
+    if not (fetches or signature.outputs):
+        raise ValueError("the model declares no outputs; choose tensors of its graph with --fetch")
+    return signature
+
+
+def arrays_by_name(inputs: list[tuple[str | None, NDArray[Any]]], signature: Signature) -> dict[str, NDArray[Any]]:
     arrays = {}
     for given_name, array in inputs:
         name = given_name or _sole_input(signature)
@@ -54,9 +63,7 @@ def run(
 ) -> None:
     check_writable(output_file)
     inputs = [(name, read_npy(file)) for name, file in input_files]
-    signature = load(model_path, tags)._signature(signature_key)
-    if not (fetches or signature.outputs):
-        raise ValueError("the model declares no outputs; choose tensors of its graph with --fetch")
-    arrays = _by_name(inputs, signature)
+    signature = load_signature(model_path, tags, signature_key, fetches)
+    arrays = arrays_by_name(inputs, signature)
     results = signature._select(arrays, fetches)(arrays)
     write_npz(output_file, {name: _storable(name, tensor) for name, tensor in results.items()})

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from tfc._commands.terminal import printable, table
 from tfc._graph_def import infer_signature, read_graph_def
 from tfc._saved_model import read_meta_graphs, saved_model_folder
 from tfc._specs import SignatureDef, TensorSpec, format_shape
@@ -17,9 +18,7 @@ def _cells(role: str, name: str, spec: TensorSpec | None) -> list[str]:
 def _table(signature: SignatureDef, indent: str) -> Iterator[str]:
     rows = [_cells("input", *entry) for entry in signature.inputs.items()]
     rows += [_cells("output", *entry) for entry in signature.outputs.items()]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield indent + "  ".join(map(str.ljust, row, widths)).rstrip()
+    return (indent + line for line in table(rows))
 
 
 def _saved_model_lines(folder: Path) -> Iterator[str]:
@@ -40,4 +39,4 @@ def _graph_def_lines(file: Path) -> Iterator[str]:
 
 def show(model: Path) -> None:
     folder = saved_model_folder(model)
-    print(*(_saved_model_lines(folder) if folder else _graph_def_lines(model)), sep="\n")
+    print(*map(printable, _saved_model_lines(folder) if folder else _graph_def_lines(model)), sep="\n")
