@@ -138,7 +138,7 @@ def test_bad_decoding_is_rejected(check_op, rng):
     check_op.rejects("DecodeImage", scalar([file]), match="rank 0")
     for attrs in [{"channels": 2}, {"channels": 4}, {"ratio": 3}, {"dct_method": "FLOAT"}]:
         check_op.rejects("DecodeJpeg", scalar(file), match=next(iter(attrs)), **attrs)
-    for name, start in [("GIF", b"GIF89a"), ("WebP", b"RIFF\0\0\0\0WEBPVP8 ")]:
+    for name, start in [("JPEG XL", b"\xff\n"), ("WebP", b"RIFF\0\0\0\0WEBPVP8 ")]:
         check_op.rejects("DecodeImage", scalar(start), code=Code.UNIMPLEMENTED, match=name, ask_tensorflow=False)
 
 

@@ -46,7 +46,7 @@ cdef extern from "codecs/codec.h" nogil:
         CBool (*measure)(Slice file, Image* image, CodecSink* sink) noexcept nogil
 
 cdef enum ImageFormat:
-    FORMAT_JPEG, FORMAT_PNG, FORMAT_BMP
+    FORMAT_JPEG, FORMAT_PNG, FORMAT_BMP, FORMAT_GIF
 
 # Of JPEG or PNG, loaded on first use. TF_FAILED_PRECONDITION if it is not installed.
 cdef extern const Codec* codec_load(ImageFormat format, Status* status) noexcept nogil
