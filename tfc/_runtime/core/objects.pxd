@@ -16,6 +16,7 @@ cdef enum ObjectKind:
     OBJECT_STACK
     OBJECT_TABLE
     OBJECT_RANDOM_STREAM
+    OBJECT_SUMMARY_WRITER
 
 # Releases what the object holds, but not its own memory. Must cope with fields that are still zero.
 ctypedef void (*Finalizer)(void* instance) noexcept nogil
