@@ -1,4 +1,4 @@
-"""Time the smallest calls from C on tfc and on TensorFlow's own library, turn by turn. Needs the test dependencies."""
+"""Time the smallest calls from C on tfc and on TensorFlow's own library, turn by turn."""
 
 from __future__ import annotations
 

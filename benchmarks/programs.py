@@ -1,33 +1,30 @@
-"""Build a C program once with tfc, and once with TensorFlow's own library."""
+"""Build and run the benchmarks that are C programs."""
 
 from __future__ import annotations
 
 import subprocess
 from pathlib import Path
 
-import tensorflow as tf
+from libtensorflow import library_files
 
 import tfc
 
 HERE = Path(__file__).resolve().parent
-CACHE = HERE.parent / "build/benchmarks"
+BUILD = HERE.parent / "build/benchmarks"
 
 
-def _compiled(name: str, variant: str, libraries: list[Path]) -> Path:
-    program = CACHE / f"{name}-{variant}"
-    rpath = f"-Wl,-rpath,{libraries[0].parent}"
-    command = ["cc", "-O2", f"-I{tfc.get_include()}", HERE / f"{name}.c", *libraries, rpath, "-o", program]
-    subprocess.run(list(map(str, command)), check=True)
+def compiled(name: str, variant: str, flags: list[str]) -> Path:
+    BUILD.mkdir(parents=True, exist_ok=True)
+    program = BUILD / f"{name}-{variant}"
+    subprocess.run(["cc", "-O2", f"-I{tfc.get_include()}", HERE / f"{name}.c", *flags, "-o", program], check=True)
     return program
 
 
 def compiled_for_both(name: str) -> list[Path]:
-    """tfc's program comes first."""
-    CACHE.mkdir(parents=True, exist_ok=True)
-    wheel = Path(tf.__file__).parent
+    """With tfc, and then with TensorFlow's own library."""
     return [
-        _compiled(name, "tfc", [Path(tfc.get_library())]),
-        _compiled(name, "tensorflow", [wheel / "libtensorflow_cc.so.2", wheel / "libtensorflow_framework.so.2"]),
+        compiled(name, variant, [*map(str, libraries), f"-Wl,-rpath,{libraries[0].parent}"])
+        for variant, libraries in {"tfc": [Path(tfc.get_library())], "tensorflow": library_files()}.items()
     ]
 
 
