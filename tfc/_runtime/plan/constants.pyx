@@ -11,6 +11,7 @@ from tfc._runtime.ops.invoke cimport blame_node, op_compute
 from tfc._runtime.ops.kernel cimport OP_READS_SHAPES, OpContext
 from tfc._runtime.plan.engine cimport Engine
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_new, node_context, node_has_flag
+from tfc._runtime.plan.stowed_constants cimport stowage_behind
 
 
 cdef enum:
@@ -122,7 +123,7 @@ cdef bint constant_pin(Ir* ir, Value* value) noexcept nogil:
     if not (is_large and constant_recall(ir, value)):
         if not constant_compute(ir, value) or (is_large and not constant_publish(ir, value)):
             return False
-    ir.folded_bytes += tensor_bytes(value.tensor) if value.is_recomputable else 0
+    ir.folded_bytes += tensor_bytes(value.tensor) if value.is_recomputable and stowage_behind(value) == NULL else 0
     value.is_recomputable = False
     return True
 

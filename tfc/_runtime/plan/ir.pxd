@@ -8,6 +8,7 @@ from tfc._runtime.core.attribute cimport AttrMap
 from tfc._runtime.core.base cimport Arena, Fingerprint, Vector, vector_pointer
 from tfc._runtime.core.public_types cimport TF_DataType
 from tfc._runtime.core.status cimport Status
+from tfc._runtime.core.stowage cimport Stowage
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.core.variable cimport Variable
 from tfc._runtime.ops.kernel cimport Kernel, OpContext, OpFunction
@@ -49,6 +50,7 @@ cdef struct FrozenVariable:
     Variable* variable
     const int64_t* counter  # Its version or, if only the shape counts, that of its shape.
     int64_t version
+    Stowage* stowage  # Retained, if the value is in one.
 
 cdef struct Ir:
     Run* run

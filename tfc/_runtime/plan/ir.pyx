@@ -24,6 +24,7 @@ cdef void frozen_variables_free(Vector* frozen) noexcept nogil:
     cdef size_t i
     for i in range(frozen.count):
         object_release((<FrozenVariable*>frozen.items)[i].variable)
+        object_release((<FrozenVariable*>frozen.items)[i].stowage)
     vector_free(frozen)
 
 

@@ -11,8 +11,8 @@ from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_equal, shape_of_vecto
 from tfc._runtime.core.status cimport either, status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_release, tensor_set_int, tensor_share
 from tfc._runtime.core.variable cimport (
-    Variable, variable_assign, variable_check_initialized, variable_clear, variable_new, variable_of, variable_read,
-    variable_snapshot,
+    Variable, variable_assign, variable_check_initialized, variable_clear, variable_describe, variable_new, variable_of,
+    variable_read,
 )
 from tfc._runtime.ops.context cimport allocate_output, attr_int, attr_string, input_shape, scalar_shapes, unknown_shapes
 from tfc._runtime.ops.families.gather cimport GATHER_TYPES, gather_into, gather_result_shape
@@ -113,8 +113,7 @@ cdef bint variable_shape_compute(OpContext* ctx) noexcept nogil:
     cdef int axis
     if variable == NULL:
         return False
-    variable_snapshot(variable, &value)
-    tensor_release(&value)
+    variable_describe(variable, &value)
     for axis in range(value.shape.rank):
         if ctx.outputs[0].dtype == TF_INT32 and value.shape.dims[axis] > INT32_MAX:
             return status_fail(ctx.status, TF_INVALID_ARGUMENT, "shape %s does not fit in int32",

@@ -3,13 +3,14 @@ from libc.stdint cimport SIZE_MAX, int64_t, uintptr_t
 from tfc._runtime.core.base cimport (
     Fingerprint, counter_load, fingerprint_add, fingerprint_start, hash_map_empty, hash_map_free, slice_of, vector_push,
 )
-from tfc._runtime.core.objects cimport object_retain
+from tfc._runtime.core.objects cimport object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_INT64, TF_RESOURCE, TF_DataType
 from tfc._runtime.core.resources cimport resource_name_is_anonymous
 from tfc._runtime.core.shape cimport Shape, shape_equal
 from tfc._runtime.core.status cimport allocated, arena_new
+from tfc._runtime.core.stowage cimport Stowage
 from tfc._runtime.core.tensor cimport Tensor, tensor_of_type, tensor_release
-from tfc._runtime.core.variable cimport Variable, variable_snapshot
+from tfc._runtime.core.variable cimport Variable, variable_describe, variable_stow
 from tfc._runtime.ops.context cimport attr_int, attr_named, attr_string, set_output_shape
 from tfc._runtime.ops.invoke cimport blame_node, op_compute, op_infer
 from tfc._runtime.ops.kernel cimport Kernel, OpContext
@@ -20,6 +21,7 @@ from tfc._runtime.plan.ir cimport (
     node_rewrite,
 )
 from tfc._runtime.plan.passes.variable_writes cimport VariableWrites, find_variable_writes, first_write, variable_behind
+from tfc._runtime.plan.stowed_constants cimport ir_add_stowed
 
 
 cdef enum:
@@ -48,23 +50,34 @@ cdef bint resolve_handle(Ir* ir, Node* node) noexcept nogil:
     return succeeded
 
 
-cdef bint rely_on(Ir* ir, Variable* variable, const int64_t* counter, int64_t version) noexcept nogil:
+cdef FrozenVariable* rely_on(Ir* ir, Variable* variable, const int64_t* counter, int64_t version) noexcept nogil:
     cdef FrozenVariable* record = <FrozenVariable*>vector_push(&ir.frozen, sizeof(FrozenVariable))
-    if record != NULL:
-        record[0] = FrozenVariable(variable=<Variable*>object_retain(variable), counter=counter, version=version)
-    return allocated(record != NULL, ir.status)
+    if allocated(record != NULL, ir.status):
+        record[0] = FrozenVariable(variable=<Variable*>object_retain(variable), counter=counter, version=version,
+                                   stowage=NULL)
+    return record
 
 
 cdef bint freeze(Ir* ir, Variable* variable, TF_DataType dtype, Value** frozen) noexcept nogil:
     """Leaves `frozen` alone if reading the variable would fail, so that the run reports why."""
+    cdef FrozenVariable* record
+    cdef Stowage* stowage
     cdef Tensor snapshot
-    cdef int64_t version = variable_snapshot(variable, &snapshot)
+    cdef int64_t version = variable_stow(variable, &snapshot, &stowage)
     try:
-        if snapshot.data == NULL or snapshot.dtype != dtype:
+        if version == 0 or snapshot.dtype != dtype:
             return True
-        frozen[0] = ir_add_value(ir, &snapshot) if rely_on(ir, variable, &variable.version, version) else NULL
+        record = rely_on(ir, variable, &variable.version, version)
+        if record == NULL:
+            return False
+        if stowage != NULL:
+            record.stowage = <Stowage*>object_retain(stowage)
+            frozen[0] = ir_add_stowed(ir, stowage, &snapshot, fingerprint_of(variable, version))
+            return frozen[0] != NULL
+        frozen[0] = ir_add_value(ir, &snapshot)
         return frozen[0] != NULL and ir_set_constant(ir, frozen[0], &snapshot, fingerprint_of(variable, version))
     finally:
+        object_release(stowage)
         tensor_release(&snapshot)
 
 
@@ -111,10 +124,8 @@ cdef bint freeze_shape(Ir* ir, Node* read, Variable* variable) noexcept nogil:
     cdef Shape* declared = attr_named(&handle, "shape").values.shapes
     cdef int64_t version = counter_load(&variable.shape_version)
     cdef Kernel* kernel
-    cdef Tensor snapshot
-    cdef bint is_as_declared = variable_snapshot(variable, &snapshot) != 0 and shape_equal(&snapshot.shape, declared)
-    tensor_release(&snapshot)
-    if not is_as_declared:
+    cdef Tensor value
+    if variable_describe(variable, &value) == 0 or not shape_equal(&value.shape, declared):
         return True
     kernel = <Kernel*>arena_new(&ir.kept, 1, sizeof(Kernel), ir.status)
     if kernel == NULL:
@@ -122,7 +133,7 @@ cdef bint freeze_shape(Ir* ir, Node* read, Variable* variable) noexcept nogil:
     kernel[0] = read.kernel[0]
     kernel.infer = frozen_shape
     read.kernel, read.state = kernel, declared
-    return rely_on(ir, variable, &variable.shape_version, version)
+    return rely_on(ir, variable, &variable.shape_version, version) != NULL
 
 
 cdef bint freeze_shapes(Ir* ir, const VariableWrites* writes) noexcept nogil:

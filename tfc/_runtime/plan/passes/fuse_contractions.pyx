@@ -1,26 +1,22 @@
 from libc.math cimport INFINITY, isfinite, isnan, sqrt
-from libc.stdint cimport INT64_MAX, int64_t
+from libc.stdint cimport int64_t
 from libc.string cimport strlen, strncmp, strstr
 
-from tfc._runtime.core.base cimport (
-    Fingerprint, divide_up, fingerprint_add, fingerprint_add_bytes, memory_alloc_zeroed, memory_free, slice_make,
-)
-from tfc._runtime.core.public_types cimport TF_FLOAT
-from tfc._runtime.core.shape cimport Shape, shape_of_rank, shape_of_vector, shape_product
+from tfc._runtime.core.base cimport memory_alloc_zeroed, memory_free
+from tfc._runtime.core.shape cimport Shape, shape_of_rank, shape_product
 from tfc._runtime.core.status cimport allocated
-from tfc._runtime.core.tensor cimport Tensor, tensor_allocate_data, tensor_of_type, tensor_release
-from tfc._runtime.ops.bindings.conv cimport ConvGeometry, conv_pack, conv_packed_size
 from tfc._runtime.ops.bindings.elementwise cimport (
     FORMULA_ADD, FORMULA_DIV, FORMULA_MAXIMUM, FORMULA_MINIMUM, FORMULA_MUL, FORMULA_RELU, FORMULA_RELU6, FORMULA_SUB,
     Formula,
 )
-from tfc._runtime.ops.bindings.gemm cimport Epilogue, Matrix, gemm_pack, gemm_packed_size
+from tfc._runtime.ops.bindings.gemm cimport Epilogue
 from tfc._runtime.ops.context cimport attr_float, attr_int, attr_string
 from tfc._runtime.ops.data_format cimport has_channels_first
 from tfc._runtime.ops.kernel cimport OP_VIEW, OpContext
-from tfc._runtime.plan.constants cimport constant_compute, constant_forget, constant_publish, constant_recall
-from tfc._runtime.plan.fused cimport FusedContraction, become_contraction
-from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_add_value, ir_node, ir_set_constant, node_context, node_has_flag
+from tfc._runtime.plan.constants cimport constant_compute
+from tfc._runtime.plan.fused cimport become_contraction
+from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_node, node_context, node_has_flag
+from tfc._runtime.plan.packed_weights cimport Weights, packed_weights
 from tfc._runtime.plan.passes.contraction_heads cimport Head, match_head
 from tfc._runtime.plan.passes.matching cimport Arithmetic, Term, match_arithmetic, sole_reader
 
@@ -164,59 +160,17 @@ cdef bint absorb(Fusion* self, Node* node) noexcept nogil:
     return node_has_flag(node, OP_VIEW) or (match_arithmetic(self.ir, node, &op) and absorb_arithmetic(self, node, &op))
 
 
-cdef Fingerprint packing_fingerprint(const Fusion* self) noexcept nogil:
-    cdef const FusedContraction* contraction = &self.head.contraction
-    cdef Fingerprint fingerprint = self.head.weights.fingerprint
-    fingerprint_add(&fingerprint, contraction.geometry.groups)
-    fingerprint_add(&fingerprint, self.head.weights_are_transposed)
-    fingerprint_add_bytes(&fingerprint, slice_make(self.scale, self.cols * sizeof(float)))
-    fingerprint_add_bytes(&fingerprint, slice_make(self.bias, self.cols * sizeof(float)))
-    return fingerprint
-
-
-cdef void pack(Fusion* self, float* packed) noexcept nogil:
-    cdef const ConvGeometry* geometry = &self.head.contraction.geometry
-    cdef Matrix weights = Matrix(<const float*>self.head.weights.tensor.data, self.cols, 1)
-    if self.head.contraction.is_convolution:
-        conv_pack(&self.ir.run.compute, geometry, weights.data, self.scale, self.bias, packed)
-        return
-    if self.head.weights_are_transposed:
-        weights = Matrix(weights.data, 1, geometry.in_channels)
-    gemm_pack(&self.ir.run.compute, geometry.in_channels, self.cols, weights, self.scale, self.bias, packed)
-
-
-cdef Value* packed_weights(Fusion* self) noexcept nogil:
-    cdef const ConvGeometry* geometry = &self.head.contraction.geometry
-    cdef size_t size = (conv_packed_size(geometry) if self.head.contraction.is_convolution
-                        else gemm_packed_size(geometry.in_channels, self.cols))
-    cdef Shape shape = shape_of_vector(divide_up(min(size, <size_t>INT64_MAX), sizeof(float)))
-    cdef Tensor data = tensor_of_type(TF_FLOAT, &shape)
-    cdef Value* packed = ir_add_value(self.ir, &data)
-    cdef bint succeeded
-    if packed == NULL:
-        return NULL
-    packed.is_constant = True
-    packed.fingerprint = packing_fingerprint(self)
-    if constant_recall(self.ir, packed):
-        return packed
-    if not (constant_compute(self.ir, self.head.weights) and tensor_allocate_data(&data, self.ir.status)):
-        return NULL
-    pack(self, <float*>data.data)
-    constant_forget(self.head.weights)
-    succeeded = ir_set_constant(self.ir, packed, &data, packed.fingerprint)
-    tensor_release(&data)
-    return packed if succeeded and constant_publish(self.ir, packed) else NULL
-
-
 cdef bint fuse(Fusion* self, const char* name) noexcept nogil:
     """The last node absorbed takes over the work, since by then the residual is ready too."""
+    cdef Weights weights
     cdef Value* packed
     cdef size_t col
     for col in range(self.cols):
         self.scale[col] = 1
     while absorb(self, sole_reader(self.head.output)):
         self.head.output = self.head.output.consumer.outputs
-    packed = NULL if self.has_failed else packed_weights(self)
+    weights = Weights(self.head.weights, self.head.weights_are_transposed, self.scale, self.bias)
+    packed = NULL if self.has_failed else packed_weights(self.ir, &self.head.contraction, weights)
     self.head.output.producer.name = name
     return packed != NULL and become_contraction(self.ir, self.head.output.producer, &self.head.contraction,
                                                  self.head.input, packed, self.residual)

@@ -1,0 +1,28 @@
+# A value that never changes, and that may be held only in the packed form which a plan made of it. So weights are
+# resident once. Safe for any number of threads.
+
+from tfc._runtime.core.base cimport Mutex, Slice
+from tfc._runtime.core.objects cimport Object
+from tfc._runtime.core.status cimport Status
+from tfc._runtime.core.tensor cimport Tensor
+
+
+# Writes the elements, given a packed form and the bytes that describe it.
+ctypedef void (*Unpacker)(const void* layout, const void* packed, void* elements) noexcept nogil
+
+cdef struct Stowage:
+    Object header
+    Mutex lock
+    Tensor plain  # Without data while only the packed form is held.
+    Tensor packed
+    Unpacker unpack
+    void* layout
+
+# Takes over the value's data.
+cdef extern Stowage* stowage_new(Tensor* value, Status* status) noexcept nogil
+
+# Shares the value. If that takes unpacking, both forms are held from then on.
+cdef extern bint stowage_read(Stowage* self, Tensor* value, Status* status) noexcept nogil
+
+# Offers a packed form, which takes the place of the plain one unless something else holds that anyway.
+cdef extern void stowage_offer(Stowage* self, const Tensor* packed, Unpacker unpack, Slice layout) noexcept nogil

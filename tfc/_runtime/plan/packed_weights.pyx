@@ -1,0 +1,92 @@
+from libc.stdint cimport INT64_MAX
+
+from tfc._runtime.core.base cimport Compute, Fingerprint, divide_up, fingerprint_add, fingerprint_add_bytes, slice_make
+from tfc._runtime.core.public_types cimport TF_FLOAT
+from tfc._runtime.core.shape cimport Shape, shape_of_vector
+from tfc._runtime.core.stowage cimport stowage_offer
+from tfc._runtime.core.tensor cimport Tensor, tensor_allocate_data, tensor_of_type, tensor_release
+from tfc._runtime.ops.bindings.conv cimport (
+    ConvGeometry, conv_pack, conv_packed_size, conv_packs_losslessly, conv_unpack,
+)
+from tfc._runtime.ops.bindings.gemm cimport Matrix, gemm_pack, gemm_packed_size, gemm_packs_losslessly, gemm_unpack
+from tfc._runtime.plan.constants cimport constant_compute, constant_forget, constant_publish, constant_recall
+from tfc._runtime.plan.fused cimport FusedContraction
+from tfc._runtime.plan.ir cimport Ir, Value, ir_add_value, ir_set_constant
+from tfc._runtime.plan.stowed_constants cimport stowage_behind
+
+
+cdef struct Layout:
+    bint is_convolution
+    bint is_transposed
+    ConvGeometry geometry
+
+
+cdef Matrix matrix_at(const Layout* layout, const void* data) noexcept nogil:
+    if layout.is_transposed:
+        return Matrix(<const float*>data, 1, layout.geometry.in_channels)
+    return Matrix(<const float*>data, layout.geometry.out_channels, 1)
+
+
+cdef size_t packed_size(const Layout* layout) noexcept nogil:
+    if layout.is_convolution:
+        return conv_packed_size(&layout.geometry)
+    return gemm_packed_size(layout.geometry.in_channels, layout.geometry.out_channels)
+
+
+cdef void pack(Compute* compute, const Layout* layout, Weights weights, float* packed) noexcept nogil:
+    cdef Matrix matrix = matrix_at(layout, weights.value.tensor.data)
+    if layout.is_convolution:
+        conv_pack(compute, &layout.geometry, matrix.data, weights.scale, weights.bias, packed)
+    else:
+        gemm_pack(compute, layout.geometry.in_channels, layout.geometry.out_channels, matrix, weights.scale,
+                  weights.bias, packed)
+
+
+cdef bint is_lossless(const Layout* layout) noexcept nogil:
+    if layout.is_convolution:
+        return conv_packs_losslessly(&layout.geometry)
+    return gemm_packs_losslessly(layout.geometry.in_channels)
+
+
+cdef void unpack(const void* description, const void* packed, void* elements) noexcept nogil:
+    cdef const Layout* layout = <const Layout*>description
+    cdef Matrix matrix = matrix_at(layout, elements)
+    if layout.is_convolution:
+        conv_unpack(&layout.geometry, <const float*>packed, <float*>elements)
+    else:
+        gemm_unpack(layout.geometry.in_channels, layout.geometry.out_channels, <const float*>packed, <float*>elements,
+                    matrix.row_stride, matrix.col_stride)
+
+
+cdef Fingerprint packing_fingerprint(const Layout* layout, Weights weights) noexcept nogil:
+    cdef Fingerprint fingerprint = weights.value.fingerprint
+    fingerprint_add(&fingerprint, layout.geometry.groups)
+    fingerprint_add(&fingerprint, layout.is_transposed)
+    fingerprint_add_bytes(&fingerprint, slice_make(weights.scale, layout.geometry.out_channels * sizeof(float)))
+    fingerprint_add_bytes(&fingerprint, slice_make(weights.bias, layout.geometry.out_channels * sizeof(float)))
+    return fingerprint
+
+
+cdef Value* packed_weights(Ir* ir, const FusedContraction* contraction, Weights weights) noexcept nogil:
+    cdef Layout layout = Layout(contraction.is_convolution, weights.are_transposed, contraction.geometry)
+    cdef Shape shape = shape_of_vector(divide_up(min(packed_size(&layout), <size_t>INT64_MAX), sizeof(float)))
+    cdef Tensor data = tensor_of_type(TF_FLOAT, &shape)
+    cdef Value* packed = ir_add_value(ir, &data)
+    cdef bint succeeded
+    if packed == NULL:
+        return NULL
+    packed.is_constant = True
+    packed.fingerprint = packing_fingerprint(&layout, weights)
+    if constant_recall(ir, packed):
+        return packed
+    if not (constant_compute(ir, weights.value) and tensor_allocate_data(&data, ir.status)):
+        return NULL
+    pack(&ir.run.compute, &layout, weights, <float*>data.data)
+    constant_forget(weights.value)
+    succeeded = ir_set_constant(ir, packed, &data, packed.fingerprint)
+    tensor_release(&data)
+    if not (succeeded and constant_publish(ir, packed)):
+        return NULL
+    if stowage_behind(weights.value) != NULL and is_lossless(&layout):
+        stowage_offer(stowage_behind(weights.value), packed.tensor, unpack, slice_make(&layout, sizeof(layout)))
+    return packed
