@@ -66,6 +66,13 @@ static void request_conversions(png_structp png, png_infop info, const Image *im
   }
 }
 
+/* TensorFlow refuses a wrong checksum on the closing chunk, and recent versions of libpng only warn of it. */
+static void read_end(png_structp png, png_infop info) {
+  png_read_end(png, info);
+  const char *end = (const char *)((Slice *)png_get_io_ptr(png))->data;
+  if (memcmp(end - 8, "IEND", 4) == 0 && memcmp(end - 4, "\xae\x42\x60\x82", 4) != 0) png_error(png, "IEND: CRC error");
+}
+
 static bool try_reading(png_structp png, png_infop info, const DecodeOptions *options, Image *image, CodecSink *sink) {
   if (setjmp(png_jmpbuf(png))) return false;
   png_read_info(png, info);
@@ -81,7 +88,7 @@ static bool try_reading(png_structp png, png_infop info, const DecodeOptions *op
   if (!sink->allocate(sink->target, image)) fail_out_of_memory(png);
   for (int pass = 0; pass < passes; pass++)
     for (int64_t y = 0; y < image->height; y++) png_read_row(png, (png_bytep)image->pixels + y * row_size(image), NULL);
-  png_read_end(png, info);
+  read_end(png, info);
   return true;
 }
 
