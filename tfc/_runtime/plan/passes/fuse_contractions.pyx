@@ -11,7 +11,6 @@ from tfc._runtime.ops.bindings.elementwise cimport (
 )
 from tfc._runtime.ops.bindings.gemm cimport Epilogue
 from tfc._runtime.ops.context cimport attr_float, attr_int, attr_string
-from tfc._runtime.ops.data_format cimport has_channels_first
 from tfc._runtime.ops.kernel cimport OP_VIEW, OpContext
 from tfc._runtime.plan.constants cimport constant_compute
 from tfc._runtime.plan.fused cimport become_contraction
