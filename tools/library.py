@@ -34,7 +34,6 @@ CYTHON_C_FLAGS = [
     "-DPyMODINIT_FUNC=static __attribute__((unused)) PyObject *",
     *("-Wno-unused-function", "-Wno-unused-parameter"),
 ]
-EMULATED_AVX512_FLAGS = ["-DSIMD_AVX512", "-mavx2", "-mfma", "-Wno-psabi"]
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,6 @@ class Variant:
 
     name: str
     flags: tuple[str, ...]
-    emulate_avx512: bool = False
     cc: str = os.getenv("CC", "cc")
 
     @property
@@ -52,8 +50,7 @@ class Variant:
 
     @property
     def compiler(self) -> list[str]:
-        emulation = ["-DSIMD_EMULATE_AVX512"] if self.emulate_avx512 else []
-        return [*shlex.split(self.cc), *self.flags, *emulation, *shlex.split(os.getenv("CFLAGS", ""))]
+        return [*shlex.split(self.cc), *self.flags, *shlex.split(os.getenv("CFLAGS", ""))]
 
     @property
     def target(self) -> Target:
@@ -79,11 +76,10 @@ def project_version() -> str:
 
 def build_primitives(variant: Variant) -> list[Path]:
     """Compile csrc/, its kernels/isa/ once per instruction set, and return the objects."""
-    isa_flags = variant.target.isa_flags | ({"avx512": EMULATED_AVX512_FLAGS} if variant.emulate_avx512 else {})
     jobs = []
     for source in sources("csrc", "*.c"):
         if source.parent.name == "isa":
-            jobs += [variant.compile(source, flags, f".{isa}") for isa, flags in isa_flags.items()]
+            jobs += [variant.compile(source, flags, f".{isa}") for isa, flags in variant.target.isa_flags.items()]
         elif source.parent != CODECS:
             jobs.append(variant.compile(source, []))
     run_jobs(jobs)

@@ -1,7 +1,9 @@
-/* The vector layer in plain C, for any LANES. Include simd/simd.h instead. */
+/* The vector layer in plain C. Include simd/simd.h instead. */
 #pragma once
 #include <math.h>
 
+#define LANES 4
+#define REGISTERS 16
 SIMD_DEFINE_TYPES
 
 SIMD_INLINE vfloat v_splat(float x) { return x - (vfloat){0}; }

@@ -28,13 +28,7 @@
   typedef uint32_t vuint __attribute__((vector_size(4 * LANES)));
 
 /* PER_ISA names the one symbol that a file exports; see kernels/dispatch.h. */
-#if defined(SIMD_AVX512) && defined(SIMD_EMULATE_AVX512)
-/* For tests on other processors: the 16-lane kernels, spelled in portable C. */
-#define PER_ISA(name) name##_avx512
-#define LANES 16
-#define REGISTERS 32
-#include "simd/portable.h"
-#elif defined(SIMD_AVX512)
+#if defined(SIMD_AVX512)
 #define PER_ISA(name) name##_avx512
 #include "simd/avx512.h"
 #elif defined(SIMD_AVX2)
@@ -45,8 +39,6 @@
 #include "simd/neon.h"
 #else
 #define PER_ISA(name) name##_portable
-#define LANES 4
-#define REGISTERS 16
 #include "simd/portable.h"
 #endif
 
