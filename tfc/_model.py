@@ -22,7 +22,6 @@ from tfc._saved_model import (
     read_meta_graphs,
     saved_model_folder,
 )
-from tfc._session import session_config
 from tfc._signature import Signature
 from tfc._specs import SignatureDef
 
@@ -107,14 +106,14 @@ def _names(names: str | Iterable[str] | None) -> list[str] | None:
     return None if names is None else [names] if isinstance(names, str) else list(names)
 
 
-def _open(path: Path, tags: list[str] | None, config: bytes) -> tuple[Runner, dict[str, SignatureDef]]:
+def _open(path: Path, tags: list[str] | None, threads: int | None) -> tuple[Runner, dict[str, SignatureDef]]:
     if folder := saved_model_folder(path):
         meta_graph = choose_meta_graph(read_meta_graphs(folder), tags)
         refuse_lfs_pointers(folder)
-        return Runner(Graph(), config, folder.absolute(), meta_graph.tags), meta_graph.signatures
+        return Runner(Graph(), threads, folder.absolute(), meta_graph.tags), meta_graph.signatures
     graph = read_graph_def(path)
     refuse_tags(path, tags)
-    return Runner(graph, config), {DEFAULT_KEY: infer_signature(graph)}
+    return Runner(graph, threads), {DEFAULT_KEY: infer_signature(graph)}
 
 
 def load(
@@ -140,7 +139,7 @@ def load(
     tags, inputs, outputs = _names(tags), _names(inputs), _names(outputs)
     options: dict[str, Any] = {"tags": tags, "threads": threads, "inputs": inputs, "outputs": outputs}
     recipe = (functools.partial(load, **options), (str(Path(path).absolute()),))
-    model = Model(*_open(Path(path), tags, session_config(threads)), recipe)
+    model = Model(*_open(Path(path), tags, threads), recipe)
     if inputs is not None or outputs is not None:
         model._signatures[default_key(model._signatures)] = model._signature()._select(inputs, outputs)
     return model

@@ -75,7 +75,8 @@ class MetaGraph:
 def _tensor_spec(tensor: Message) -> TensorSpec | None:
     if not (name := tensor.string(_TENSOR_NAME)):
         return None
-    return TensorSpec(name, value_dtype(tensor.integer(_TENSOR_DTYPE)), decode_shape(tensor.message(_TENSOR_SHAPE)))
+    shape = decode_shape(tensor.message(_TENSOR_SHAPE)) if tensor.has(_TENSOR_SHAPE) else None
+    return TensorSpec(name, value_dtype(tensor.integer(_TENSOR_DTYPE)), shape)
 
 
 def _signature(signature: Message) -> SignatureDef:

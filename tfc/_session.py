@@ -2,25 +2,12 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 from tfc._bindings.graph import Graph, Operation, Output
 from tfc._bindings.session import Runner, Step
 from tfc._feeds import describe, tensor_to_feed
-from tfc._wire import integer_field
-
-_CONFIG_INTRA_OP_THREADS = 2
-
-
-def session_config(threads: int | None) -> bytes:
-    """A serialized ConfigProto."""
-    if threads is None:
-        return b""
-    if not 0 < operator.index(threads) < 2**31:
-        raise ValueError(f"threads must be a positive number or None, got {threads}")
-    return integer_field(_CONFIG_INTRA_OP_THREADS, operator.index(threads))
 
 
 def _map_leaves(function: Callable[[Any], object], nest: object) -> object:
@@ -42,7 +29,7 @@ class Session:
     __module__ = "tfc"
 
     def __init__(self, graph: Graph, *, threads: int | None = None) -> None:
-        self._runner = Runner(graph, session_config(threads))
+        self._runner = Runner(graph, threads)
 
     @property
     def graph(self) -> Graph:

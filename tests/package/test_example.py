@@ -3,9 +3,9 @@ import pytest
 from support.command import DIGITS, attempt, compiled
 
 
-@pytest.fixture(scope="module")
-def classify(tmp_path_factory):
-    return compiled(DIGITS / "classify.c", tmp_path_factory.mktemp("example"), "-std=c99", "-pedantic")
+@pytest.fixture(scope="module", params=["classify.c", "classify_portable.c"])
+def classify(request, tmp_path_factory):
+    return compiled(DIGITS / request.param, tmp_path_factory.mktemp("example"), "-std=c99", "-pedantic")
 
 
 def test_classifies_the_samples_in_an_empty_environment(classify):

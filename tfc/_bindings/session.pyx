@@ -1,8 +1,8 @@
 cimport cython
 from libtfc cimport (TF_Buffer, TF_CloseSession, TF_DataTypeSize, TF_DeleteSession, TF_DeleteSessionOptions,
                      TF_DeleteTensor, TF_LoadSessionFromSavedModel, TF_NewSession, TF_NewSessionOptions, TF_Operation,
-                     TF_Output, TF_Session, TF_SessionOptions, TF_SessionRun, TF_SetConfig, TF_Tensor,
-                     TF_TensorByteSize, TF_TensorData, TF_TensorType, TFE_NewTensorHandle, TFE_TensorHandle)
+                     TF_Output, TF_Session, TF_SessionOptions, TF_SessionRun, TF_Tensor, TF_TensorByteSize,
+                     TF_TensorData, TF_TensorType, TFC_SessionOptionsSetThreads, TFE_NewTensorHandle, TFE_TensorHandle)
 
 from tfc._bindings.arrays cimport copy_of_handle
 from tfc._bindings.graph cimport Graph, operation_in, output_in
@@ -10,6 +10,7 @@ from tfc._bindings.scratch cimport Array, Buffer, encode
 from tfc._bindings.status cimport Status, check_status, shared_status
 from tfc._bindings.tensor cimport Tensor, tensor_of_handle
 
+import operator
 import os
 
 from tfc.errors import CancelledError
@@ -20,12 +21,14 @@ cdef class Options:
 
     cdef TF_SessionOptions* pointer
 
-    def __cinit__(self, bytes config not None):
+    def __cinit__(self, threads):
         cdef Status status = Status()
+        if threads is not None and not 0 < operator.index(threads) < 2**31:
+            raise ValueError(f"threads must be a positive number or None, got {threads}")
         self.pointer = TF_NewSessionOptions()
         if self.pointer == NULL:
             raise MemoryError
-        TF_SetConfig(self.pointer, <const char*>config, len(config), status.pointer)
+        TFC_SessionOptionsSetThreads(self.pointer, threads or 0, status.pointer)
         status.raise_if_failed()
 
     def __dealloc__(self):
@@ -65,13 +68,13 @@ cdef restore(SessionOwner owner, Options options, folder, tags):
 cdef class Runner:
     """A session, which any thread may run or close at any time.
 
-    `config` is a serialized ConfigProto. With a folder, the empty graph receives the SavedModel's that has these tags.
+    With a folder, the empty graph receives the SavedModel's that has these tags.
     """
 
     cdef SessionOwner owner  # None once closed.
 
-    def __cinit__(self, Graph graph not None, config, folder=None, tags=()):
-        cdef Options options = Options(config)
+    def __cinit__(self, Graph graph not None, threads, folder=None, tags=()):
+        cdef Options options = Options(threads)
         self.owner = SessionOwner(graph)
         if folder is None:
             self.owner.pointer = TF_NewSession(graph.pointer, options.pointer, self.owner.status.pointer)

@@ -1,5 +1,5 @@
 from tfc._runtime.api.support cimport begin_call, client_value
-from tfc._runtime.core.base cimport memory_alloc
+from tfc._runtime.core.base cimport default_thread_count, memory_alloc
 from tfc._runtime.core.status cimport Status, allocated
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.eager.context cimport EagerContext
@@ -53,7 +53,8 @@ cdef public Handle* TFE_HandleFromDLPack(void* managed, Status* status, EagerCon
 cdef public Handle* TFC_HandleFromDLPackVersioned(void* managed, Status* status, EagerContext* context) noexcept nogil:
     if not begin_call(managed, "the DLPack tensor", status):
         return NULL
-    return dlpack_import_versioned(<TFC_DLManagedTensorVersioned*>managed, status)
+    cdef int threads = default_thread_count() if context == NULL else context.engine.config.threads
+    return dlpack_import_versioned(<TFC_DLManagedTensorVersioned*>managed, threads, status)
 
 
 cdef public void TFE_CallDLManagedTensorDeleter(void* managed) noexcept nogil:

@@ -1,7 +1,8 @@
 from tfc._runtime.api.support cimport buffer_from
 from tfc._runtime.core.base cimport WireWriter, cpu_isa, isa_name, wire_append, wire_writer
+from tfc._runtime.core.dtype cimport dtype_name
 from tfc._runtime.core.log cimport LogListener, log_add_listener
-from tfc._runtime.core.public_types cimport TF_Buffer
+from tfc._runtime.core.public_types cimport TF_Buffer, TF_DataType
 from tfc._runtime.core.status cimport Status, status_ok
 from tfc._runtime.ops.registry cimport registry_op_list
 
@@ -35,3 +36,7 @@ cdef public TF_Buffer* TF_GetAllOpList() noexcept nogil:
     cdef Status ignored = status_ok()
     wire_append(&writer, registry_op_list())
     return buffer_from(&writer, &ignored)
+
+
+cdef public const char* TFC_DataTypeName(TF_DataType dtype) noexcept nogil:
+    return dtype_name(dtype)

@@ -39,7 +39,7 @@ cdef public Session* TF_LoadSessionFromSavedModel(const SessionOptions* options,
     timeout_ms = config.timeout_ms
     if not run_options_parse(buffer_bytes(run_options), &timeout_ms, status):
         return NULL
-    session = model_load(source, graph, &config, timeout_ms, NULL if meta_graph_def == NULL else &writer, status)
+    session = model_load(source, graph, &config, timeout_ms, NULL if meta_graph_def == NULL else &writer, NULL, status)
     if session != NULL and meta_graph_def != NULL:
         buffer_fill(meta_graph_def, &writer, status)
     return open_sessions_add(session)

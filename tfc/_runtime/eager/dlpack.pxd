@@ -12,7 +12,8 @@ cdef extern TFC_DLManagedTensorVersioned* dlpack_export_versioned(const Tensor* 
 
 # On success these own the managed tensor, and on failure they leave it alone.
 cdef extern Handle* dlpack_import(TFC_DLManagedTensor* managed, Status* status) noexcept nogil
-cdef extern Handle* dlpack_import_versioned(TFC_DLManagedTensorVersioned* managed, Status* status) noexcept nogil
+cdef extern Handle* dlpack_import_versioned(TFC_DLManagedTensorVersioned* managed, int threads,
+                                            Status* status) noexcept nogil
 
 cdef inline void dlpack_delete(TFC_DLManagedTensor* managed) noexcept nogil:
     if managed != NULL and managed.deleter != NULL:

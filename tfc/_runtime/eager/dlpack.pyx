@@ -2,7 +2,7 @@ from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint8_t, uintptr_t
 from libc.stdlib cimport llabs
 
 from tfc._runtime.core.base cimport (
-    Compute, checked_add, checked_mul, compute_free, compute_make, default_thread_count, memory_alloc, memory_free,
+    Compute, checked_add, checked_mul, compute_free, compute_make, memory_alloc, memory_free,
 )
 from tfc._runtime.core.dtype cimport dtype_name, dtype_size
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_DataType
@@ -146,8 +146,9 @@ cdef bint check_reach(const TFC_DLTensor* source, size_t element_size, Status* s
     return True
 
 
-cdef bint gather(const TFC_DLTensor* source, const void* first, Tensor* tensor, Status* status) noexcept nogil:
-    cdef Compute compute = compute_make(default_thread_count())
+cdef bint gather(const TFC_DLTensor* source, const void* first, Tensor* tensor, int threads,
+                 Status* status) noexcept nogil:
+    cdef Compute compute = compute_make(threads)
     cdef int64_t dense[MAX_RANK]
     if not (check_reach(source, dtype_size(tensor.dtype), status) and tensor_allocate_data(tensor, status)):
         return False
@@ -159,7 +160,7 @@ cdef bint gather(const TFC_DLTensor* source, const void* first, Tensor* tensor, 
 
 
 cdef Handle* take_over(const TFC_DLTensor* source, bint is_read_only, bint takes_strides, Deallocator deleter,
-                       void* managed, Status* status) noexcept nogil:
+                       void* managed, int threads, Status* status) noexcept nogil:
     cdef void* first = <void*>(<uintptr_t>source.data + source.byte_offset)
     cdef Handle* handle
     cdef Tensor tensor
@@ -178,7 +179,7 @@ cdef Handle* take_over(const TFC_DLTensor* source, bint is_read_only, bint takes
     if not takes_strides:
         status_fail(status, TF_INVALID_ARGUMENT, "the data is not contiguous; TFC_HandleFromDLPackVersioned takes that")
         return NULL
-    handle = handle_of(&tensor, status) if gather(source, first, &tensor, status) else NULL
+    handle = handle_of(&tensor, status) if gather(source, first, &tensor, threads, status) else NULL
     if handle != NULL:
         deleter(NULL, 0, managed)
     return handle
@@ -193,13 +194,13 @@ cdef void give_back_versioned(void* data, size_t size, void* managed) noexcept n
 
 
 cdef Handle* dlpack_import(TFC_DLManagedTensor* managed, Status* status) noexcept nogil:
-    return take_over(&managed.dl_tensor, False, False, give_back, managed, status)
+    return take_over(&managed.dl_tensor, False, False, give_back, managed, 1, status)
 
 
-cdef Handle* dlpack_import_versioned(TFC_DLManagedTensorVersioned* managed, Status* status) noexcept nogil:
+cdef Handle* dlpack_import_versioned(TFC_DLManagedTensorVersioned* managed, int threads, Status* status) noexcept nogil:
     if managed.version.major != MAJOR_VERSION:
         status_fail(status, TF_INVALID_ARGUMENT, "the tensor is of DLPack %u.%u, but tfc reads only %d.x",
                     managed.version.major, managed.version.minor, MAJOR_VERSION)
         return NULL
     return take_over(&managed.dl_tensor, managed.flags & TFC_DL_READ_ONLY != 0, True, give_back_versioned, managed,
-                     status)
+                     threads, status)

@@ -4,6 +4,15 @@ from tfc._runtime.core.base cimport Arena, Slice
 from tfc._runtime.core.status cimport Status
 
 
+cdef enum:
+    META_GRAPH_SIGNATURE = 5
+    SIGNATURE_INPUT = 1
+    SIGNATURE_OUTPUT = 2
+    TENSOR_INFO_NAME = 1
+
+cdef enum:
+    DEFAULT_TAGS = -1  # In place of a count: those of the only graph, or else "serve".
+
 cdef struct Asset:
     Slice tensor  # To be fed the file's path.
     Slice filename

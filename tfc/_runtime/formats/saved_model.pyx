@@ -17,9 +17,8 @@ cdef enum:
     META_GRAPH_GRAPH_DEF = 2
     META_GRAPH_SAVER = 3
     META_GRAPH_COLLECTION = 4
-    META_GRAPH_SIGNATURE = 5
     META_GRAPH_ASSET = 6
-    META_GRAPH_MESSAGES = 0b1111110  # All of the above, as a bit mask.
+    META_GRAPH_MESSAGES = 0b1111110  # All of the above and the signatures, as a bit mask.
 
 cdef enum:
     INFO_TAG = 4
@@ -29,8 +28,6 @@ cdef enum:
     COLLECTION_ANYS = 5
     COLLECTION_ITEM = 1
     ANY_PAYLOAD = 2
-    SIGNATURE_OUTPUT = 2
-    TENSOR_INFO_NAME = 1
     ASSET_TENSOR_INFO = 1
     ASSET_FILENAME = 2
 
@@ -135,11 +132,17 @@ cdef bint find_assets(MetaGraph* self, Arena* arena, Status* status) noexcept no
 cdef bint saved_model_parse(Slice proto, const char* const* tags, int tag_count, MetaGraph* meta_graph, Arena* arena,
                             Status* status) noexcept nogil:
     cdef WireReader graphs = wire_reader(proto)
+    cdef const char* serve = "serve"
+    cdef bint takes_any = tag_count == DEFAULT_TAGS and wire_count(proto, MODEL_META_GRAPH) == 1
     cdef Slice saver
+    if tag_count == DEFAULT_TAGS:
+        tags, tag_count = &serve, 1
     graphs.malformed = not wire_is_valid(proto) or wire_count(proto, MODEL_META_GRAPH) == 0
     while wire_find(&graphs, MODEL_META_GRAPH):
         graphs.malformed = not wire_is_valid_with(graphs.bytes, META_GRAPH_MESSAGES)
-        if not graphs.malformed and tags_match(wire_get_bytes(graphs.bytes, META_GRAPH_INFO), tags, tag_count):
+        if graphs.malformed:
+            break
+        if takes_any or tags_match(wire_get_bytes(graphs.bytes, META_GRAPH_INFO), tags, tag_count):
             saver = wire_get_bytes(graphs.bytes, META_GRAPH_SAVER)
             meta_graph.proto = graphs.bytes
             meta_graph.graph_def = wire_get_bytes(graphs.bytes, META_GRAPH_GRAPH_DEF)

@@ -12,8 +12,9 @@ from tfc._runtime.plan.session cimport Session
 cdef struct ModelSource:
     const char* directory
     const char* const* tags
-    int tag_count
+    int tag_count  # Or DEFAULT_TAGS.
 
-# Imports into an empty graph, which a failure leaves empty. Appends the MetaGraphDef to the writer unless that is NULL.
+# Imports into an empty graph, which a failure leaves empty. Either writer may be NULL: one gets the MetaGraphDef, and
+# the other a MetaGraphDef with only the signatures, which spares a copy of the graph and its constants.
 cdef extern Session* model_load(ModelSource source, Graph* graph, const SessionConfig* config, int64_t timeout_ms,
-                                WireWriter* meta_graph_def, Status* status) noexcept nogil
+                                WireWriter* meta_graph_def, WireWriter* signature_defs, Status* status) noexcept nogil

@@ -2,8 +2,8 @@ from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from tfc._runtime.core.base cimport (
-    Arena, Slice, WireWriter, arena_free, hash_map_get, memory_free, mutex_lock, mutex_unlock, slice_of, slice_width,
-    wire_append,
+    Arena, Slice, WireReader, WireWriter, arena_free, hash_map_get, memory_free, mutex_lock, mutex_unlock, slice_of,
+    slice_width, wire_append, wire_find, wire_reader,
 )
 from tfc._runtime.core.file cimport file_read_whole, path_join, path_may_exist
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_STRING, TF_UNIMPLEMENTED, TF_TString
@@ -12,7 +12,7 @@ from tfc._runtime.core.status cimport Status, allocated, arena_new, either, stat
 from tfc._runtime.core.tensor cimport Tensor, string_assign, tensor_allocate, tensor_release
 from tfc._runtime.formats.config cimport SessionConfig
 from tfc._runtime.formats.graph_def cimport InputName, input_name_parse
-from tfc._runtime.formats.saved_model cimport Asset, MetaGraph, saved_model_parse
+from tfc._runtime.formats.saved_model cimport META_GRAPH_SIGNATURE, Asset, MetaGraph, saved_model_parse
 from tfc._runtime.graph.graph cimport Graph, Operation, TF_Output, graph_clear
 from tfc._runtime.graph.importer cimport graph_import
 from tfc._runtime.graph.request cimport Request, request_check, request_of
@@ -143,8 +143,15 @@ cdef bint copy_meta_graph(Loader* self, WireWriter* writer) noexcept nogil:
     return allocated(not writer.out_of_memory, self.status)
 
 
+cdef bint copy_signatures(Loader* self, WireWriter* writer) noexcept nogil:
+    cdef WireReader entries = wire_reader(self.meta_graph.proto)
+    while wire_find(&entries, META_GRAPH_SIGNATURE):
+        wire_append(writer, entries.whole)
+    return allocated(not writer.out_of_memory, self.status)
+
+
 cdef Session* model_load(ModelSource source, Graph* graph, const SessionConfig* config, int64_t timeout_ms,
-                         WireWriter* meta_graph_def, Status* status) noexcept nogil:
+                         WireWriter* meta_graph_def, WireWriter* signature_defs, Status* status) noexcept nogil:
     cdef Loader self
     cdef int i
     if not check_empty(graph, status):
@@ -155,7 +162,8 @@ cdef Session* model_load(ModelSource source, Graph* graph, const SessionConfig* 
     self.status = status
     self.timeout_ms = timeout_ms
     if not (read_model(&self) and start_session(&self, config)
-            and (meta_graph_def == NULL or copy_meta_graph(&self, meta_graph_def))):
+            and (meta_graph_def == NULL or copy_meta_graph(&self, meta_graph_def))
+            and (signature_defs == NULL or copy_signatures(&self, signature_defs))):
         model_diagnose(source.directory, status)
         session_delete(self.session)
         self.session = NULL
