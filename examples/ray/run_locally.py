@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-LOGICAL_CPUS = 4
+LOGICAL_CPUS = 3
 OBJECT_STORE_BYTES = 200_000_000
 
 

@@ -14,7 +14,7 @@ from support.command import DIGITS, ROOT, Command, attempt, output_of
 
 TENSORFLOW = Path(tf.__file__).resolve().parent
 WHEEL_LIBRARIES = [TENSORFLOW / "libtensorflow_framework.so.2", TENSORFLOW / "libtensorflow_cc.so.2"]
-SOURCES = [DIGITS / "classify.c", Path(__file__).with_name("which_library.c")]
+SOURCES = [DIGITS / "classify_portable.c", Path(__file__).with_name("which_library.c")]
 
 
 @pytest.fixture(scope="module")

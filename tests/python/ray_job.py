@@ -33,7 +33,9 @@ class Watched(Predictor):
 
 def classify(cpus):
     images = np.resize(np.loadtxt(samples, np.float32)[:, 1:], (ROWS, 8, 8, 1))
-    dataset = ray.data.from_numpy([images] * BATCHES).map_batches(
+    dataset = ray.data.from_items(
+        [{"data": image} for image in images] * BATCHES, override_num_blocks=BATCHES
+    ).map_batches(
         Watched,
         fn_constructor_args=[model],
         fn_constructor_kwargs={"signature": "serve", "columns": {"pixels": "data"}},

@@ -18,7 +18,12 @@ ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT), "TFC_NUM_THREADS": "3"}
 
 
 def test_workers_load_once_and_use_their_cpus():
-    job = Path(__file__).with_name("ray_job.py"), EXAMPLE / "classify.py", DIGITS / "model", DIGITS / "samples.txt"
+    job = (
+        Path(__file__).with_name("ray_job.py"),
+        EXAMPLE / "classify_dataset.py",
+        DIGITS / "model",
+        DIGITS / "samples.txt",
+    )
 
     output = output_of(sys.executable, EXAMPLE / "run_locally.py", *job, env=ENVIRONMENT, timeout=600)
 

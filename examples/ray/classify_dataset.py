@@ -1,4 +1,4 @@
-"""Classify handwritten digits on a Ray cluster: python classify.py MODEL SAMPLES"""
+"""Classify handwritten digits on a Ray cluster: python classify_dataset.py MODEL SAMPLES"""
 
 import sys
 from pathlib import Path
