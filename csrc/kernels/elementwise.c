@@ -32,10 +32,13 @@ static size_t formula_cost(const Instruction *instruction) {
     case FORMULA_ERF:
     case FORMULA_ELU:
     case FORMULA_SELU:
+    case FORMULA_GELU_ERF:
+    case FORMULA_GELU_TANH:
       return 14;
     case FORMULA_LOG:
     case FORMULA_TANH:
     case FORMULA_ERFC:
+    case FORMULA_GELU_ERFC:
     case FORMULA_SOFTPLUS:
     case FORMULA_LOG1P:
     case FORMULA_SIN:

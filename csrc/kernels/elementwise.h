@@ -46,6 +46,11 @@ typedef enum {
   FORMULA_LOG1P,
   FORMULA_SIN,
   FORMULA_COS,
+  FORMULA_GELU_ERF,     /* a * (1 + erf(a / sqrt 2)) / 2 */
+  FORMULA_GELU_ERFC,    /* a * erfc(-a / sqrt 2) / 2, which is accurate in the tail too */
+  FORMULA_GELU_TANH,    /* a * (1 + tanh(sqrt(2 / pi) * (a + 0.044715 a^3))) / 2 */
+  FORMULA_HARD_SIGMOID, /* relu6(a + 3) / 6 */
+  FORMULA_HARD_SWISH,   /* a * relu6(a + 3) / 6 */
   FORMULA_COUNT
 } Formula;
 

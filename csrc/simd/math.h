@@ -139,6 +139,41 @@ SIMD_INLINE vfloat v_erfc(vfloat x) {
   return v_abs(v_fma(v_decay_bounded(size * size), ratio, reflection));
 }
 
+/* Gelu is max(x, 0) - |x| q(|x|), where q is the normal distribution's tail. Given are x, a size that is |x| up to the
+ * limit at which q underflows, and (log2 q + 1) / size. A result that would be denormal may be x instead. */
+SIMD_INLINE vfloat gelu_from_tail(vfloat x, vfloat limit, vfloat size, vfloat slope) {
+  static const float power_of_two[] = {1, 0.693147f, 0.24022247f, 0.055507112f, 0.009671296f, 0.0013269427f};
+  const vfloat rounder = v_splat(0x1.8p23f + 126); /* As in exp_parts, less the one. */
+  vfloat rounded = v_fma(slope, size, rounder), rest = v_fma(slope, size, rounder - rounded);
+  vfloat scaled_power = v_abs(v_min(limit, x)) * (vfloat)((vuint)rounded << 23);
+  return v_fma(-scaled_power, POLYNOMIAL(rest, power_of_two), v_max(v_zero(), x));
+}
+
+SIMD_INLINE vfloat gelu_size(vfloat x, vfloat limit) { return v_min(limit, v_abs(v_min(limit, x))); }
+
+/* As x erfc(-x / sqrt 2) / 2: NaN at minus infinity, and a relative error that grows to 1e-7 x^2 in the tail. */
+SIMD_INLINE vfloat v_gelu_erfc(vfloat x) {
+  static const float above[] = {-1.1510972f, -0.36766022f, -0.05885507f, -0.00059169496f};
+  static const float below[] = {1, 0.5466596f, 0.12996097f, 0.011019187f};
+  vfloat limit = v_splat(13), size = gelu_size(x, limit);
+  vfloat slope = v_fma(size, v_splat(-0.7208778f), POLYNOMIAL(size, above) / POLYNOMIAL(size, below));
+  return gelu_from_tail(x, limit, size, slope);
+}
+
+/* As x (1 + erf(x / sqrt 2)) / 2, where the sum cancels: the error is below 3e-7 |x|, and not relative. */
+SIMD_INLINE vfloat v_gelu_erf(vfloat x) {
+  static const float fit[] = {-1.1511168f, -0.45908278f, -0.052926652f, 0.0077239727f, -0.0006477317f, 1.7751694e-05f};
+  vfloat limit = v_splat(12.292f), size = gelu_size(x, limit);
+  return gelu_from_tail(x, limit, size, POLYNOMIAL(size, fit));
+}
+
+/* As x (1 + tanh u) / 2, which is x sigmoid(2u), with the same bound. */
+SIMD_INLINE vfloat v_gelu_tanh(vfloat x) {
+  return x / sigmoid_denominator(x * v_fma(x * x, v_splat(0.071354814f), v_splat(1.5957692f)));
+}
+
+SIMD_INLINE vfloat v_hard_sigmoid(vfloat x) { return v_clamp(x + 3, v_zero(), v_splat(6)) * (1.0f / 6); }
+
 SIMD_INLINE vfloat v_softplus(vfloat x) { return v_max(v_zero(), x) + v_log1p_bounded(v_decay(v_abs(x))); }
 
 /* above * x for positive x, otherwise below * (e^x - 1). */

@@ -84,6 +84,11 @@ UNARY(swish, v_swish(a))
 UNARY(log1p, v_log1p(a))
 UNARY(sin, v_sinusoid(a, false))
 UNARY(cos, v_sinusoid(a, true))
+UNARY(gelu_erf, v_gelu_erf(a))
+UNARY(gelu_erfc, v_gelu_erfc(a))
+UNARY(gelu_tanh, v_gelu_tanh(a))
+UNARY(hard_sigmoid, v_hard_sigmoid(a))
+UNARY(hard_swish, (a * v_hard_sigmoid(a)))
 
 static void apply_pow(const FormulaBlock *block) {
   FormulaInput a = block->a, b = block->b;
@@ -134,4 +139,9 @@ const FormulaKernels PER_ISA(formula_kernels) = {{
     [FORMULA_LOG1P] = apply_log1p,
     [FORMULA_SIN] = apply_sin,
     [FORMULA_COS] = apply_cos,
+    [FORMULA_GELU_ERF] = apply_gelu_erf,
+    [FORMULA_GELU_ERFC] = apply_gelu_erfc,
+    [FORMULA_GELU_TANH] = apply_gelu_tanh,
+    [FORMULA_HARD_SIGMOID] = apply_hard_sigmoid,
+    [FORMULA_HARD_SWISH] = apply_hard_swish,
 }};

@@ -40,6 +40,11 @@ static double reference(Formula formula, double a, double b) {
     case FORMULA_LOG1P: return log1p(a);
     case FORMULA_SIN: return sin(a);
     case FORMULA_COS: return cos(a);
+    case FORMULA_GELU_ERF:
+    case FORMULA_GELU_ERFC: return a * erfc(-a * M_SQRT1_2) / 2;
+    case FORMULA_GELU_TANH: return a * (1 + tanh(sqrt(M_2_PI) * (a + 0.044715 * a * a * a))) / 2;
+    case FORMULA_HARD_SIGMOID: return reference(FORMULA_RELU6, a + 3, 0) / 6;
+    case FORMULA_HARD_SWISH: return a * reference(FORMULA_HARD_SIGMOID, a, 0);
     default: abort();
   }
   // clang-format on
@@ -50,8 +55,11 @@ static Source result(int index) { return (Source){SOURCE_RESULT, index, 0}; }
 static Source constant(float value) { return (Source){SOURCE_CONSTANT, 0, value}; }
 
 static double allowed_error(Formula formula, float a, double expected) {
-  /* Swish may underflow with its sigmoid. */
+  /* Swish and gelu may underflow with the factor that multiplies a. */
   if (formula == FORMULA_SWISH && a < -87.3f) return 1.01 * fabs(expected);
+  if ((formula == FORMULA_GELU_ERF || formula == FORMULA_GELU_ERFC) && fabs(expected) < FLT_MIN) return 2 * FLT_MIN;
+  if (formula == FORMULA_GELU_ERFC && a < 0) return fabs(expected) * (a < -12.9f ? 1.01 : 1e-6 + 1e-7 * a * a);
+  if (formula == FORMULA_GELU_ERF || formula == FORMULA_GELU_TANH) return a < -13 ? 1e-37 : 3e-7 * fabs(a);
   return fabs(expected) * (formula != FORMULA_ERFC || a < 4 ? 1e-6 : a < 8 ? 3e-6 : 5e-6);
 }
 

@@ -1,10 +1,11 @@
 from tfc._runtime.ops.bindings.elementwise cimport (
-    FORMULA_MUL, FORMULA_NONE, FORMULA_SIGMOID, FORMULA_SWISH, PROGRAM_MAX_INSTRUCTIONS, PROGRAM_MAX_OPERANDS,
-    SOURCE_CONSTANT, SOURCE_OPERAND, SOURCE_RESULT, Instruction, Program, Source,
+    PROGRAM_MAX_INSTRUCTIONS, PROGRAM_MAX_OPERANDS, SOURCE_CONSTANT, SOURCE_OPERAND, SOURCE_RESULT, Instruction,
+    Program, Source,
 )
 from tfc._runtime.plan.fused cimport FusedContraction, become_program, become_view, contraction_of, program_of
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_node
 from tfc._runtime.plan.passes.matching cimport Arithmetic, Term, match_arithmetic, sole_source
+from tfc._runtime.plan.passes.recognize_activations cimport recognize_activations
 
 
 # Nodes whose outputs only the region reads, but for the first. Each comes before those that it reads.
@@ -80,51 +81,22 @@ cdef int step_of(const Region* region, const Value* value) noexcept nogil:
     return i
 
 
-cdef bint gates(Region* region, Term sigmoid, Term x) noexcept nogil:
-    """If the first term is the sigmoid of the second and has no other reader, empties its step."""
-    cdef int i, readers = 0, index = step_of(region, sigmoid.value)
-    if (index == region.count or region.steps[index].formula != FORMULA_SIGMOID or x.value == NULL
-            or region.steps[index].a.value != x.value):
-        return False
-    for i in range(region.count):
-        readers += (region.steps[i].a.value == sigmoid.value) + (region.steps[i].b.value == sigmoid.value)
-    if readers == 1:
-        region.steps[index].formula = FORMULA_NONE
-    return readers == 1
-
-
-cdef void find_swishes(Region* region) noexcept nogil:
-    cdef Arithmetic* step
-    cdef int i
-    for i in range(region.count):
-        step = &region.steps[i]
-        if step.formula == FORMULA_MUL and gates(region, step.a, step.b):
-            step[0] = Arithmetic(FORMULA_SWISH, step.b, Term(NULL, 0))
-        elif step.formula == FORMULA_MUL and gates(region, step.b, step.a):
-            step[0] = Arithmetic(FORMULA_SWISH, step.a, Term(NULL, 0))
-
-
-cdef Source source_of(const Region* region, const int* instructions, Term term) noexcept nogil:
+cdef Source source_of(const Region* region, Term term) noexcept nogil:
     cdef int step = step_of(region, term.value)
     if term.value == NULL:
         return Source(SOURCE_CONSTANT, 0, term.number)
     if step < region.count:
-        return Source(SOURCE_RESULT, instructions[step], 0)
+        return Source(SOURCE_RESULT, region.count - 1 - step, 0)
     return Source(SOURCE_OPERAND, operand_index(region, term.value), 0)
 
 
 cdef void compile_region(const Region* region, Program* program) noexcept nogil:
-    cdef int instructions[PROGRAM_MAX_INSTRUCTIONS]
     cdef const Arithmetic* step
     cdef int i
-    program.count = 0
-    for i in range(region.count - 1, -1, -1):
-        step = &region.steps[i]
-        if step.formula != FORMULA_NONE:
-            instructions[i] = program.count
-            program.instructions[program.count] = Instruction(step.formula, source_of(region, instructions, step.a),
-                                                              source_of(region, instructions, step.b))
-            program.count += 1
+    program.count = region.count
+    for i in range(region.count):
+        step = &region.steps[region.count - 1 - i]
+        program.instructions[i] = Instruction(step.formula, source_of(region, step.a), source_of(region, step.b))
 
 
 cdef bint fuse_elementwise(Ir* ir) noexcept nogil:
@@ -140,8 +112,8 @@ cdef bint fuse_elementwise(Ir* ir) noexcept nogil:
         region.count = region.operand_count = 0
         add_step(&region, node, &step)
         grow(ir, &region)
-        find_swishes(&region)
         compile_region(&region, &program)
+        recognize_activations(&program)
         if not become_program(ir, node, &program, region.operands, region.operand_count):
             return False
     return True

@@ -20,6 +20,16 @@ cdef struct Arithmetic:
 # The node as one formula over broadcast inputs, if it is one and is float work. Known scalars become numbers.
 cdef extern bint match_arithmetic(Ir* ir, Node* node, Arithmetic* arithmetic) noexcept nogil
 
+# If the node multiplies or divides a value by a normal number: gives the value, and does the same to the scale.
+cdef extern Value* scaled_operand(Ir* ir, Node* node, float* scale) noexcept nogil
+
+# The one element that fills the value, or NULL if none is known to.
+cdef extern const void* uniform_element(Ir* ir, Value* value) noexcept nogil
+
+# Whether a few roundings to float32 explain the difference.
+cdef extern bint is_about(double number, double exact) noexcept nogil
+
+
 # Whether the value's shape is known and allows it to be taken for a dense array of floats.
 cdef inline bint is_float_array(const Value* value) noexcept nogil:
     return value.tensor.dtype == TF_FLOAT and value.tensor.size > 0
@@ -46,6 +56,13 @@ cdef inline Node* sole_source(const Value* value) noexcept nogil:
     while value.uses == 1 and not value.is_constant and node_is_settled_view(value.producer):
         value = value.producer.inputs[0]
     return value.producer if value.uses == 1 and not value.is_constant else NULL
+
+
+# The last of the views that alone read the value, one after the other; or the value itself.
+cdef inline Value* after_views(Value* value) noexcept nogil:
+    while node_is_settled_view(sole_reader(value)) and value.consumer.inputs[0] == value:
+        value = value.consumer.outputs
+    return value
 
 
 # The input's elements if it is a constant that has them at hand, as small ones do; else NULL.
