@@ -38,6 +38,8 @@ SIMD_INLINE void v_store_first(float *dst, vfloat x, size_t count) {
   if (count & 1) _mm_store_ss(dst, piece);
 }
 
+SIMD_INLINE vint v_load_bytes(const uint8_t *src) { return (vint)_mm256_cvtepu8_epi32(_mm_loadu_si64(src)); }
+
 SIMD_INLINE float v_sum(vfloat x) {
   __m128 half = _mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
   half = _mm_add_ps(half, _mm_movehl_ps(half, half));

@@ -23,6 +23,10 @@ SIMD_INLINE void v_store_first(float *dst, vfloat x, size_t count) {
   _mm512_mask_storeu_ps(dst, first_lanes(count), x);
 }
 
+SIMD_INLINE vint v_load_bytes(const uint8_t *src) {
+  return (vint)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)src));
+}
+
 SIMD_INLINE float v_sum(vfloat x) { return _mm512_reduce_add_ps(x); }
 SIMD_INLINE float v_largest(vfloat x) { return _mm512_reduce_max_ps(x); }
 SIMD_INLINE bool v_any(vint mask) { return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask) != 0; }

@@ -33,6 +33,12 @@ SIMD_INLINE void v_store_first(float *dst, vfloat x, size_t count) {
   if (count & 1) dst[count - 1] = count & 2 ? x[2] : x[0];
 }
 
+SIMD_INLINE vint v_load_bytes(const uint8_t *src) {
+  uint32_t word;
+  memcpy(&word, src, sizeof word);
+  return (vint)vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(word))));
+}
+
 SIMD_INLINE float v_sum(vfloat x) { return vaddvq_f32(x); }
 SIMD_INLINE float v_largest(vfloat x) { return vmaxvq_f32(x); }
 SIMD_INLINE bool v_any(vint mask) { return vmaxvq_u32((uint32x4_t)mask) != 0; }

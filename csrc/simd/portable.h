@@ -38,6 +38,12 @@ SIMD_INLINE void v_store_first(float *dst, vfloat x, size_t count) {
   }
 }
 
+SIMD_INLINE vint v_load_bytes(const uint8_t *src) {
+  vint x;
+  for (int lane = 0; lane < LANES; lane++) x[lane] = src[lane];
+  return x;
+}
+
 SIMD_INLINE float v_sum(vfloat x) {
   float sum = x[0];
   for (int lane = 1; lane < LANES; lane++) sum += x[lane];

@@ -10,6 +10,7 @@
  *   v_sqrt(x), v_floor(x), v_round(x)   the last to nearest, ties to even
  *   v_load_first(src, n)           n <= LANES floats, the other lanes zero; reads no further
  *   v_store_first(dst, x, n)       likewise
+ *   v_load_bytes(src)              LANES bytes, as a vint
  *   v_sum(x), v_largest(x)         across the lanes; the latter may ignore NaN
  *   v_any(mask)
  */
@@ -75,8 +76,12 @@ SIMD_INLINE vfloat v_minimum(vfloat a, vfloat b) { return v_select(a != a, a, v_
 /* Gives `best` if x is NaN. */
 SIMD_INLINE vfloat v_max_skipping_nan(vfloat x, vfloat best) { return v_max(x, best); }
 
-/* As v_load_first, with `filler` in the other lanes. */
-SIMD_INLINE vfloat v_load_first_or(const float *src, size_t count, float filler) {
+/* The first `count` lanes of x, with `filler` in the others. */
+SIMD_INLINE vfloat v_first_or(vfloat x, size_t count, float filler) {
   static const float lane_numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  return v_select(v_load(lane_numbers) < (float)(int)count, v_load_first(src, count), v_splat(filler));
+  return v_select(v_load(lane_numbers) < (float)(int)count, x, v_splat(filler));
+}
+
+SIMD_INLINE vfloat v_load_first_or(const float *src, size_t count, float filler) {
+  return v_first_or(v_load_first(src, count), count, filler);
 }

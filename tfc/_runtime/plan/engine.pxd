@@ -25,6 +25,8 @@ cdef enum Pass:
     PASS_CHAIN_CONVOLUTIONS = 1 << 11
     PASS_FUSE_CONCATENATIONS = 1 << 12
     PASS_FUSE_LOOPS = 1 << 13
+    PASS_FUSE_NORMALIZATION = 1 << 14
+    PASS_FUSE_ATTENTION = 1 << 15
 
 cdef struct Engine:
     Graph* graph

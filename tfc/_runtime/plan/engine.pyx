@@ -15,7 +15,7 @@ from tfc._runtime.graph.graph cimport Graph
 
 
 cdef enum:
-    PASS_COUNT = 14
+    PASS_COUNT = 16
 
 
 cdef int passes_in_use() noexcept nogil:
@@ -25,7 +25,8 @@ cdef int passes_in_use() noexcept nogil:
     cdef int i, passes = 0
     names[:] = ["forward_identities", "inline_branches", "freeze_variables", "fold_constants", "merge_duplicates",
                 "simplify", "fuse_contractions", "fuse_elementwise", "plan_memory", "skip_unread_pixels",
-                "fuse_pooling", "chain_convolutions", "fuse_concatenations", "fuse_loops"]
+                "fuse_pooling", "chain_convolutions", "fuse_concatenations", "fuse_loops", "fuse_normalization",
+                "fuse_attention"]
     for i in range(PASS_COUNT):
         if disabled == NULL or (strstr(disabled, names[i]) == NULL and strcmp(disabled, "all") != 0):
             passes |= 1 << i

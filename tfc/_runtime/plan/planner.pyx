@@ -7,9 +7,9 @@ from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.plan.branches cimport node_is_choice
 from tfc._runtime.plan.emit cimport plan_emit
 from tfc._runtime.plan.engine cimport (
-    PASS_CHAIN_CONVOLUTIONS, PASS_FOLD_CONSTANTS, PASS_FORWARD_IDENTITIES, PASS_FREEZE_VARIABLES,
-    PASS_FUSE_CONCATENATIONS, PASS_FUSE_CONTRACTIONS, PASS_FUSE_ELEMENTWISE, PASS_FUSE_POOLING, PASS_INLINE_BRANCHES,
-    PASS_MERGE_DUPLICATES, PASS_SIMPLIFY, PASS_SKIP_UNREAD_PIXELS, Run,
+    PASS_CHAIN_CONVOLUTIONS, PASS_FOLD_CONSTANTS, PASS_FORWARD_IDENTITIES, PASS_FREEZE_VARIABLES, PASS_FUSE_ATTENTION,
+    PASS_FUSE_CONCATENATIONS, PASS_FUSE_CONTRACTIONS, PASS_FUSE_ELEMENTWISE, PASS_FUSE_NORMALIZATION, PASS_FUSE_POOLING,
+    PASS_INLINE_BRANCHES, PASS_MERGE_DUPLICATES, PASS_SIMPLIFY, PASS_SKIP_UNREAD_PIXELS, Run,
 )
 from tfc._runtime.plan.ir cimport Ir, ir_empty, ir_free, ir_node, ir_prune
 from tfc._runtime.plan.lowering cimport Origin, lower
@@ -18,9 +18,11 @@ from tfc._runtime.plan.passes.chain_convolutions cimport chain_convolutions
 from tfc._runtime.plan.passes.check_kernels cimport check_kernels
 from tfc._runtime.plan.passes.forward_identities cimport forward_identities
 from tfc._runtime.plan.passes.freeze_variables cimport freeze_variables
+from tfc._runtime.plan.passes.fuse_attention cimport fuse_attention
 from tfc._runtime.plan.passes.fuse_concatenations cimport fuse_concatenations
 from tfc._runtime.plan.passes.fuse_contractions cimport fuse_contractions
 from tfc._runtime.plan.passes.fuse_elementwise cimport fuse_activations, fuse_elementwise
+from tfc._runtime.plan.passes.fuse_normalization cimport fuse_normalization
 from tfc._runtime.plan.passes.fuse_pooling cimport fuse_pooling
 from tfc._runtime.plan.passes.inline_branches cimport inline_branches
 from tfc._runtime.plan.passes.merge_duplicates cimport merge_duplicates
@@ -83,6 +85,8 @@ cdef bint optimize(Ir* ir) noexcept nogil:
             and infer_and_fold(ir)
             and apply(ir, PASS_MERGE_DUPLICATES, merge_duplicates)
             and apply(ir, PASS_SIMPLIFY, simplify_nodes)
+            and apply(ir, PASS_FUSE_NORMALIZATION, fuse_normalization)
+            and apply(ir, PASS_FUSE_ATTENTION, fuse_attention)
             and apply(ir, PASS_FUSE_CONTRACTIONS, fuse_contractions)
             and apply(ir, PASS_SKIP_UNREAD_PIXELS, skip_unread_pixels)
             and apply(ir, PASS_FUSE_POOLING, fuse_pooling)
