@@ -16,6 +16,8 @@ import tfc
 from support.client import Library
 from support.compare import OpChecker
 
+collect_ignore = ["clients"]  # They download packages, so they run only when named.
+
 INSTRUCTION_SETS = ["avx512", "avx2", "neon", "portable"]
 
 
