@@ -58,3 +58,11 @@ SUPPLIED float supplied_reduce_max_ps(__m512 x) {
   }
   return x[0];
 }
+
+#undef _mm512_cvtepu8_epi32
+#define _mm512_cvtepu8_epi32 supplied_cvtepu8_epi32
+SUPPLIED __m512i supplied_cvtepu8_epi32(__m128i bytes) {
+  __v16si x;
+  for (int lane = 0; lane < 16; lane++) x[lane] = ((__v16qu)bytes)[lane];
+  return (__m512i)x;
+}
