@@ -77,8 +77,7 @@ static bool change_state(Worker *worker, WorkerState from, WorkerState to) {
          atomic_compare_exchange_strong(&worker->state, &expected, to);
 }
 
-/* Yields now and then, in case the thread being waited for needs this core. */
-static void relax(unsigned spins) {
+void spin_relax(unsigned spins) {
   if (spins % SPINS_PER_YIELD == 0) sched_yield();
 #if defined(__x86_64__)
   __builtin_ia32_pause();
@@ -101,7 +100,7 @@ static void work_on(Job *job, int thread) {
 
 static void accept_offer(Worker *worker) {
   for (unsigned spins = 1; !change_state(worker, OFFERED, WORKING); spins++) {
-    relax(spins);
+    spin_relax(spins);
     if (spins < SPINS_BEFORE_SLEEP) continue;
     worker->asleep = 1;
     if (worker->state != OFFERED) syscall(SYS_futex, &worker->asleep, FUTEX_WAIT_PRIVATE, 1, NULL, NULL, 0);
@@ -162,7 +161,7 @@ static int recruit(Job *job, Worker **crew) {
 
 static void dismiss(Worker *worker) {
   if (change_state(worker, OFFERED, IDLE)) return;
-  for (unsigned spins = 1; !change_state(worker, FINISHED, IDLE); spins++) relax(spins);
+  for (unsigned spins = 1; !change_state(worker, FINISHED, IDLE); spins++) spin_relax(spins);
 }
 
 void parallel_for(int threads, size_t count, size_t item_cost, RangeFunction *function, void *argument) {

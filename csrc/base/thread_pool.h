@@ -11,6 +11,10 @@ int default_thread_count(void);
 /* Starts a detached thread outside the pool. Like the workers it takes no signals, which are for the host's threads. */
 bool thread_start(void *(*function)(void *), void *argument, const char *name);
 
+/* The pause after a failed look at what another thread is to do, counted from 1. It yields now and then, in case that
+ * thread needs this core. */
+void spin_relax(unsigned spins);
+
 /* Handles items [begin, end). `thread` is below the call's thread count, and no two concurrent ranges share one. */
 typedef void RangeFunction(void *argument, size_t begin, size_t end, int thread);
 

@@ -31,7 +31,8 @@ def test_a_choice_that_shapes_decide_is_made_while_planning(lib, planned_steps):
         assert planned_steps() == steps
 
 
-def test_a_recurrent_loop_packs_its_weights_once(check_plan, rng):
+def test_a_recurrent_loop_packs_its_weights_once(check_plan, rng, monkeypatch):
+    monkeypatch.setenv("TFC_DISABLE_PASSES", "fuse_loops")
     kernel = random_array(rng, (8, 8))
     steps = check_plan(
         lambda xs: tf.scan(lambda state, x: tf.tanh(state @ kernel + x), xs, tf.zeros([2, 8])),

@@ -5,11 +5,11 @@ from tfc._runtime.core.log cimport log_is_on, log_write
 from tfc._runtime.core.shape cimport Shape, shape_of_rank, shape_text
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.plan.branches cimport node_is_choice
-from tfc._runtime.plan.emit cimport plan_emit
+from tfc._runtime.plan.emit cimport plan_emit, plan_emit_body
 from tfc._runtime.plan.engine cimport (
     PASS_CHAIN_CONVOLUTIONS, PASS_FOLD_CONSTANTS, PASS_FORWARD_IDENTITIES, PASS_FREEZE_VARIABLES, PASS_FUSE_ATTENTION,
-    PASS_FUSE_CONCATENATIONS, PASS_FUSE_CONTRACTIONS, PASS_FUSE_ELEMENTWISE, PASS_FUSE_NORMALIZATION, PASS_FUSE_POOLING,
-    PASS_INLINE_BRANCHES, PASS_MERGE_DUPLICATES, PASS_SIMPLIFY, PASS_SKIP_UNREAD_PIXELS, Run,
+    PASS_FUSE_CONCATENATIONS, PASS_FUSE_CONTRACTIONS, PASS_FUSE_ELEMENTWISE, PASS_FUSE_LOOPS, PASS_FUSE_NORMALIZATION,
+    PASS_FUSE_POOLING, PASS_INLINE_BRANCHES, PASS_MERGE_DUPLICATES, PASS_SIMPLIFY, PASS_SKIP_UNREAD_PIXELS, Run,
 )
 from tfc._runtime.plan.ir cimport Ir, ir_empty, ir_free, ir_node, ir_prune
 from tfc._runtime.plan.lowering cimport Origin, lower
@@ -17,11 +17,12 @@ from tfc._runtime.plan.passes.bind_branches cimport bind_branches
 from tfc._runtime.plan.passes.chain_convolutions cimport chain_convolutions
 from tfc._runtime.plan.passes.check_kernels cimport check_kernels
 from tfc._runtime.plan.passes.forward_identities cimport forward_identities
-from tfc._runtime.plan.passes.freeze_variables cimport freeze_variables
+from tfc._runtime.plan.passes.freeze_variables cimport freeze_reads, freeze_variables
 from tfc._runtime.plan.passes.fuse_attention cimport fuse_attention
 from tfc._runtime.plan.passes.fuse_concatenations cimport fuse_concatenations
 from tfc._runtime.plan.passes.fuse_contractions cimport fuse_contractions
 from tfc._runtime.plan.passes.fuse_elementwise cimport fuse_activations, fuse_elementwise
+from tfc._runtime.plan.passes.fuse_loops cimport fuse_loops
 from tfc._runtime.plan.passes.fuse_normalization cimport fuse_normalization
 from tfc._runtime.plan.passes.fuse_pooling cimport fuse_pooling
 from tfc._runtime.plan.passes.inline_branches cimport inline_branches
@@ -76,14 +77,17 @@ cdef bint settle_choices(Ir* ir) noexcept nogil:
     return True
 
 
-cdef bint optimize(Ir* ir) noexcept nogil:
+cdef bint settle(Ir* ir, PassFunction freeze) noexcept nogil:
     ir_prune(ir)
     return (apply(ir, PASS_FORWARD_IDENTITIES, forward_identities)
             and check_kernels(ir)
             and settle_choices(ir)
-            and apply(ir, PASS_FREEZE_VARIABLES, freeze_variables)
-            and infer_and_fold(ir)
-            and apply(ir, PASS_MERGE_DUPLICATES, merge_duplicates)
+            and apply(ir, PASS_FREEZE_VARIABLES, freeze)
+            and infer_and_fold(ir))
+
+
+cdef bint rewrite(Ir* ir) noexcept nogil:
+    return (apply(ir, PASS_MERGE_DUPLICATES, merge_duplicates)
             and apply(ir, PASS_SIMPLIFY, simplify_nodes)
             and apply(ir, PASS_FUSE_NORMALIZATION, fuse_normalization)
             and apply(ir, PASS_FUSE_ATTENTION, fuse_attention)
@@ -118,9 +122,22 @@ cdef Plan* plan_build(Run* run, Origin origin, Tensor** arguments, int argument_
     lock_shared(&run.engine.graph.editing)
     is_lowered = lower(&ir, origin, arguments, argument_count, any_shapes)
     lock_release(&run.engine.graph.editing)
-    if is_lowered and optimize(&ir):
+    if is_lowered and settle(&ir, freeze_variables) and apply(&ir, PASS_FUSE_LOOPS, fuse_loops) and rewrite(&ir):
         plan = plan_emit(&ir)
     ir_free(&ir)
+    if plan != NULL and log_is_on():
+        log_plan(plan)
+    return plan
+
+
+cdef bint specialize_body(Ir* ir) noexcept nogil:
+    return settle(ir, freeze_reads) and apply(ir, PASS_MERGE_DUPLICATES, merge_duplicates)
+
+
+cdef Plan* plan_build_body(Ir* ir) noexcept nogil:
+    cdef Plan* plan
+    ir_prune(ir)
+    plan = plan_emit_body(ir) if rewrite(ir) else NULL
     if plan != NULL and log_is_on():
         log_plan(plan)
     return plan

@@ -117,19 +117,20 @@ cdef bint defer_failure(Ir* ir, Node* node) noexcept nogil:
     return True
 
 
-cdef bint specialize(Ir* ir, bint folds) noexcept nogil:
-    cdef Fingerprint fingerprint
-    cdef Node* node
-    cdef size_t position
+cdef bint specialize_node(Ir* ir, Node* node, bint folds) noexcept nogil:
+    cdef Fingerprint fingerprint = fingerprint_of_node(node)
     cdef int i
+    for i in range(node.output_count):
+        node.outputs[i].fingerprint = fingerprint
+        fingerprint_add(&node.outputs[i].fingerprint, i)
+    if node_has_flag(node, OP_CALLS_FUNCTIONS):
+        return True  # The shapes that control flow declares are hints, which nothing enforces.
+    return (infer(ir, node) and (not (folds and can_fold(node)) or fold(ir, node))) or defer_failure(ir, node)
+
+
+cdef bint specialize(Ir* ir, bint folds) noexcept nogil:
+    cdef size_t position
     for position in range(ir.nodes.count):
-        node = ir_node(ir, position)
-        fingerprint = fingerprint_of_node(node)
-        for i in range(node.output_count):
-            node.outputs[i].fingerprint = fingerprint
-            fingerprint_add(&node.outputs[i].fingerprint, i)
-        if node_has_flag(node, OP_CALLS_FUNCTIONS):
-            continue  # The shapes that control flow declares are hints, which nothing enforces.
-        if not ((infer(ir, node) and (not (folds and can_fold(node)) or fold(ir, node))) or defer_failure(ir, node)):
+        if not specialize_node(ir, ir_node(ir, position), folds):
             return False
     return True
