@@ -68,9 +68,31 @@ static const Layer layers[] = {
     {"efficientnet/depthwise", 7, 7, 1152, 1152, 5, 1, 1152, SWISH},
     {"efficientnet/squeeze", 1, 1, 1152, 48, 1, 1, 1, SWISH},
     {"efficientnet/project", 28, 28, 240, 40, 1, 1, 1, RESIDUAL},
+    {"resnext/grouped", 56, 56, 128, 128, 3, 1, 32, RELU},
+    {"resnext/grouped", 28, 28, 256, 256, 3, 1, 32, RELU},
+    {"resnext/grouped", 14, 14, 512, 512, 3, 1, 32, RELU},
+    {"unet/classes", 224, 224, 16, 3, 1, 1, 1, LINEAR},
+    {"pitch/contours", 172, 264, 8, 1, 5, 1, 1, LINEAR},
     {"bert/projection", 1, 128, 384, 384, 1, 1, 1, LINEAR},
     {"bert/expand", 1, 128, 384, 1536, 1, 1, 1, LINEAR},
     {"bert/reduce", 1, 128, 1536, 384, 1, 1, 1, RESIDUAL},
+};
+
+/* Those that need more than a Layer says. A transposed one's height and width are those of its output. */
+typedef struct {
+  Layer layer;
+  size_t height_taps;
+  bool is_transposed;
+} SpecialLayer;
+
+static const SpecialLayer special_layers[] = {
+    {{"pitch/decimate", 1, 43844, 1, 1, 256, 2, 1, LINEAR}, 1, false},
+    {{"pitch/harmonics", 172, 264, 8, 8, 39, 1, 1, RELU}, 3, false},
+    {{"pitch/notes", 172, 88, 32, 1, 3, 1, 1, LINEAR}, 7, false},
+    {{"unet/up", 28, 28, 96, 64, 2, 2, 1, LINEAR}, 2, true},
+    {{"unet/up", 112, 112, 48, 32, 3, 2, 1, LINEAR}, 3, true},
+    {{"generator/up", 8, 8, 512, 256, 4, 2, 1, RELU}, 4, true},
+    {{"generator/image", 64, 64, 64, 3, 4, 2, 1, LINEAR}, 4, true},
 };
 
 typedef struct {
@@ -139,14 +161,26 @@ static WindowAxis same_padding(size_t input, size_t taps, size_t stride) {
   return (WindowAxis){input, output, taps, stride, 1, (size_max((output - 1) * stride + taps, input) - input) / 2};
 }
 
-static void measure_layer(Compute *compute, const Layer *layer) {
+static void swap_ends(WindowAxis *axis) {
+  size_t input = axis->input;
+  axis->input = axis->output;
+  axis->output = input;
+}
+
+static void measure_layer(Compute *compute, const Layer *layer, size_t height_taps, bool is_transposed) {
   ConvGeometry geometry = {1, layer->in_channels, layer->out_channels, layer->groups, .allows_winograd = true};
   geometry.depth = same_padding(1, 1, 1);
-  geometry.height = same_padding(layer->height, layer->taps, layer->stride);
+  geometry.height = same_padding(layer->height, height_taps, layer->stride);
   geometry.width = same_padding(layer->width, layer->taps, layer->stride);
-  size_t pixels = geometry.height.output * geometry.width.output, outputs = pixels * layer->out_channels;
-  size_t weights = layer->taps * layer->taps * layer->in_channels / layer->groups * layer->out_channels;
-  float *input = random_floats(layer->height * layer->width * layer->in_channels), *filter = random_floats(weights);
+  size_t windows = geometry.height.output * geometry.width.output;
+  if (is_transposed) {
+    geometry.is_transposed = true;
+    swap_ends(&geometry.height);
+    swap_ends(&geometry.width);
+  }
+  size_t outputs = geometry.height.output * geometry.width.output * layer->out_channels;
+  size_t weights = height_taps * layer->taps * layer->in_channels / layer->groups * layer->out_channels;
+  float *input = random_floats(input_pixels(&geometry) * layer->in_channels), *filter = random_floats(weights);
   float *bias = random_floats(layer->out_channels), *residual = random_floats(outputs),
         *output = random_floats(outputs);
   Epilogue epilogue = epilogue_none();
@@ -160,7 +194,7 @@ static void measure_layer(Compute *compute, const Layer *layer) {
   require_memory(packed);
   double start = now();
   for (size_t copy = 0; copy < copies; copy++)
-    conv_pack(compute, &geometry, filter, NULL, bias, packed + copy * stride);
+    require_memory(conv_pack(compute, &geometry, filter, NULL, bias, packed + copy * stride));
   double packing = (now() - start) / (double)copies;
 
   Stopwatch watch = {0};
@@ -169,8 +203,8 @@ static void measure_layer(Compute *compute, const Layer *layer) {
   }
   char shape[64];
   snprintf(shape, sizeof shape, "%zux%zux%zu to %zu, %zux%zu/%zu", layer->height, layer->width, layer->in_channels,
-           layer->out_channels, layer->taps, layer->taps, layer->stride);
-  report(layer->name, shape, &watch, pixels * weights);
+           layer->out_channels, height_taps, layer->taps, layer->stride);
+  report(layer->name, shape, &watch, windows * weights);
   printf(" %9.1f %8d\n", 1e6 * packing, winograd_tile_size(&geometry));
   float *buffers[] = {input, filter, bias, residual, output, packed};
   for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++) memory_free(buffers[i]);
@@ -203,7 +237,12 @@ int main(int argc, char **argv) {
   float_mode_enter();
   printf("%-24s %-28s %9s %8s %9s %8s\n", isa_name(cpu_isa()), "shape", "us", "GFLOP/s", "pack us", "Winograd");
   for (size_t i = 0; i < sizeof layers / sizeof *layers; i++) {
-    if (strstr(layers[i].name, wanted)) measure_layer(&compute, &layers[i]);
+    if (strstr(layers[i].name, wanted)) measure_layer(&compute, &layers[i], layers[i].taps, false);
+  }
+  for (size_t i = 0; i < sizeof special_layers / sizeof *special_layers; i++) {
+    const SpecialLayer *special = &special_layers[i];
+    if (!strstr(special->layer.name, wanted)) continue;
+    measure_layer(&compute, &special->layer, special->height_taps, special->is_transposed);
   }
   for (size_t i = 0; i < sizeof products / sizeof *products; i++) {
     if (strstr(products[i].name, wanted)) measure_product(&compute, &products[i]);

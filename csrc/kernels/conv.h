@@ -12,6 +12,11 @@ typedef struct {
   size_t input, output, taps, stride, dilation, padding;
 } WindowAxis;
 
+/* The floats from the start of one image, plane and line of an output to the start of the next. */
+typedef struct {
+  size_t image, plane, line;
+} LineSpacing;
+
 /* The filter is [depth taps][height taps][width taps][in_channels / groups][out_channels]. A depthwise filter has
  * the same memory layout with groups == in_channels. A 2-D convolution has a depth axis of all ones and no padding. */
 typedef struct {
@@ -22,13 +27,25 @@ typedef struct {
   bool allows_winograd;
   /* Unless zero, the input is one plane of which only this many lines are kept: line y lies in place y % input_ring. */
   size_t input_ring;
+  /* If so, input i adds to the outputs i * stride + t * dilation - padding, and the filter's last two axes are
+   * [out_channels / groups][in_channels]. That is the gradient of a convolution with respect to its input. */
+  bool is_transposed;
+  LineSpacing spacing; /* Zero but in the phases of a transposed convolution, whose padding may also be negative. */
 } ConvGeometry;
 
-/* Bytes that conv_pack writes; SIZE_MAX on overflow. Geometries with equal filter shapes and groups pack alike. */
+/* Filters of equal shape pack alike for geometries whose keys are equal. */
+typedef struct {
+  size_t words[8];
+} PackingKey;
+
+PackingKey conv_packing_key(const ConvGeometry *geometry);
+
+/* Bytes that conv_pack writes; SIZE_MAX on overflow. */
 size_t conv_packed_size(const ConvGeometry *geometry);
 
-/* As gemm_pack, with a scale and a bias for each output channel. */
-void conv_pack(Compute *compute, const ConvGeometry *geometry, const float *filter, const float *scale,
+/* As gemm_pack, with a scale and a bias for each output channel. False if memory ran out, which only a transposed
+ * convolution needs. */
+bool conv_pack(Compute *compute, const ConvGeometry *geometry, const float *filter, const float *scale,
                const float *bias, float *packed);
 
 /* As gemm_packs_losslessly and gemm_unpack. */

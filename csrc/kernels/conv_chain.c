@@ -52,6 +52,7 @@ static bool slides_closely(const WindowAxis *axis) {
 
 bool conv_can_be_chained(const ConvGeometry *geometry) {
   bool repeats_channels = conv_is_depthwise(geometry) && geometry->out_channels != geometry->in_channels;
+  if (geometry->is_transposed) return false;
   return maps_one_to_one(&geometry->depth) && geometry->depth.input == 1 && !repeats_channels &&
          slides_closely(&geometry->height) && slides_closely(&geometry->width) && !winograd_tile_size(geometry);
 }
@@ -226,8 +227,7 @@ bool conv_chain_f32(Compute *compute, const ConvChain *chain, const ChainArrays 
   for (int i = 0; i < chain->count; i++) {
     const ConvGeometry *geometry = &chain->geometries[i];
     size_t pixels = job.stages[i + 1].band * geometry->width.output;
-    size_t size =
-        conv_is_depthwise(geometry) ? depthwise_scratch_bound(geometry) : direct_scratch_bound(geometry, pixels);
+    size_t size = conv_scratch_bound(geometry, pixels);
     job.kernel_bytes = size_max(job.kernel_bytes, align_up(size, MEMORY_ALIGNMENT));
     work += (double)geometry->height.output * line_work(geometry);
   }

@@ -122,6 +122,7 @@ static void run_segments(void *argument, size_t begin, size_t end, int thread) {
 static void choose_sliding_kernel(DepthwiseJob *job) {
   const WindowAxis *width = &job->geometry->width;
   if (width->taps > SLIDING_MOST_TAPS || width->stride > SLIDING_MOST_STRIDE || width->dilation != 1) return;
+  if ((ptrdiff_t)width->padding < 0) return;
   job->sliding = job->kernels->sliding[width->taps][width->stride];
   if (!job->sliding || job->image.channels < job->kernels->lanes) return;
   job->sliding_pixels =

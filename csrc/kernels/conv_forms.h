@@ -18,10 +18,25 @@ size_t depthwise_packed_size(const ConvGeometry *geometry);
 void depthwise_pack(const ConvGeometry *geometry, const float *filter, const float *scale, const float *bias,
                     float *packed);
 
-/* Whether conv_f32 chooses that form. */
-bool conv_is_depthwise(const ConvGeometry *geometry);
+/* For groups of few outputs, with a packing of its own. */
+ConvForm conv_narrow;
+size_t narrow_packed_size(const ConvGeometry *geometry);
+void narrow_pack(const ConvGeometry *geometry, const float *filter, const float *scale, const float *bias,
+                 float *packed);
 
-/* The most scratch that one thread needs: for up to so many pixels of output, and without a channel multiplier. */
+/* The only form for a geometry that is_transposed. */
+ConvForm conv_transposed;
+size_t transposed_packed_size(const ConvGeometry *geometry);
+bool transposed_pack(Compute *compute, const ConvGeometry *geometry, const float *filter, const float *scale,
+                     const float *bias, float *packed);
+
+/* Whether these forms beat conv_direct. The first has precedence. */
+bool conv_is_depthwise(const ConvGeometry *geometry);
+bool conv_is_narrow(const ConvGeometry *geometry);
+
+/* The most scratch that one thread needs for up to so many pixels of a convolution that can be chained. */
+size_t conv_scratch_bound(const ConvGeometry *geometry, size_t pixels);
+size_t narrow_scratch_bound(const ConvGeometry *geometry, size_t pixels);
 size_t direct_scratch_bound(const ConvGeometry *geometry, size_t pixels);
 size_t depthwise_scratch_bound(const ConvGeometry *geometry);
 
@@ -53,6 +68,19 @@ typedef struct {
 static inline Line output_line(const ConvGeometry *geometry, size_t index) {
   size_t plane = index / geometry->height.output;
   return (Line){plane / geometry->depth.output, plane % geometry->depth.output, index % geometry->height.output};
+}
+
+/* Only conv_direct and conv_narrow take such a geometry. */
+static inline bool spaces_lines(const ConvGeometry *geometry) { return geometry->spacing.image != 0; }
+
+/* The float at which a pixel of output begins, and how many of the `count` from there on are evenly spaced. */
+static inline Span output_run(const ConvGeometry *geometry, const Epilogue *epilogue, size_t pixel, size_t count) {
+  size_t stride = epilogue_stride(epilogue, geometry->out_channels), width = geometry->width.output;
+  if (!spaces_lines(geometry)) return (Span){pixel * stride, count};
+  const LineSpacing *spacing = &geometry->spacing;
+  Line line = output_line(geometry, pixel / width);
+  size_t start = line.image * spacing->image + line.z * spacing->plane + line.y * spacing->line;
+  return (Span){start + pixel % width * stride, size_min(width - pixel % width, count)};
 }
 
 /* Padding on either side gives a position of axis->input or more, since that before the input wraps around. */

@@ -30,8 +30,7 @@ static ConvGeometry random_reader(const ConvGeometry *writer) {
                         FLAT,
                         random_axis(writer->height.output, pointwise),
                         random_axis(writer->width.output, pointwise),
-                        false,
-                        0};
+                        .allows_winograd = false};
 }
 
 static size_t output_floats(const ConvGeometry *g) {

@@ -28,7 +28,8 @@ cdef extern bint convolution_slide_back(OpContext* ctx, Window* window, Shape* i
 cdef extern ConvGeometry convolution_geometry(const OpContext* ctx, const Window* window,
                                               const Shape* filter) noexcept nogil
 
-# conv_f32 for a filter that is not packed, in output 0's dtype: float32, float64 or int32. Uses the context's scratch.
+# conv_f32 for a filter that is not packed, in output 0's dtype: float32 or, unless it is transposed, float64 or int32.
+# Uses the context's scratch.
 cdef extern bint convolution_run(OpContext* ctx, const ConvGeometry* geometry, const void* input, const void* filter,
                                  void* output) noexcept nogil
 

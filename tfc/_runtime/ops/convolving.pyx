@@ -64,6 +64,7 @@ cdef bint convolution_slide_back(OpContext* ctx, Window* window, Shape* images, 
 cdef ConvGeometry convolution_geometry(const OpContext* ctx, const Window* window, const Shape* filter) noexcept nogil:
     cdef const int64_t* filter_channels = &filter.dims[window.spatial_rank]
     cdef ConvGeometry geometry
+    memset(&geometry, 0, sizeof(geometry))
     geometry.batch = window.batch
     geometry.in_channels = window.channels
     geometry.groups = window.channels // filter_channels[0]
@@ -71,7 +72,6 @@ cdef ConvGeometry convolution_geometry(const OpContext* ctx, const Window* windo
     if ctx.kernel.variant == CONVOLUTION_DEPTHWISE:
         geometry.groups = window.channels
         geometry.out_channels *= window.channels
-    geometry.allows_winograd = geometry.input_ring = 0
     window_kernel_axes(window, &geometry.depth, &geometry.height, &geometry.width)
     return geometry
 
@@ -117,8 +117,8 @@ cdef bint convolve_f32(OpContext* ctx, const ConvGeometry* geometry, const float
     cdef Epilogue epilogue = epilogue_none()
     if packed == NULL:
         return status_out_of_memory(ctx.status)
-    conv_pack(ctx.compute, geometry, filter, NULL, NULL, packed)
-    cdef bint succeeded = conv_f32(ctx.compute, geometry, input, packed, &epilogue, output)
+    cdef bint succeeded = (conv_pack(ctx.compute, geometry, filter, NULL, NULL, packed)
+                           and conv_f32(ctx.compute, geometry, input, packed, &epilogue, output))
     memory_free(packed)
     return allocated(succeeded, ctx.status)
 

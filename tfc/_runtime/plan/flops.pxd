@@ -10,9 +10,11 @@ from tfc._runtime.plan.fused cimport FusedContraction
 cdef extern double op_flops(const char* op_name, OpContext* ctx) noexcept nogil
 
 cdef inline double convolution_flops(const ConvGeometry* geometry) noexcept nogil:
-    return (2.0 * convolution_output_pixels(geometry) * geometry.out_channels
-            * (geometry.in_channels // geometry.groups) * geometry.depth.taps * geometry.height.taps
-            * geometry.width.taps)
+    cdef size_t windows = convolution_output_pixels(geometry)
+    if geometry.is_transposed:
+        windows = geometry.batch * geometry.depth.input * geometry.height.input * geometry.width.input
+    return (2.0 * windows * geometry.out_channels * (geometry.in_channels // geometry.groups) * geometry.depth.taps
+            * geometry.height.taps * geometry.width.taps)
 
 cdef inline double contraction_flops(const FusedContraction* contraction) noexcept nogil:
     cdef const ConvGeometry* geometry = &contraction.geometry

@@ -3,10 +3,11 @@ from libc.stdint cimport INT64_MAX
 from tfc._runtime.core.base cimport Compute, Fingerprint, divide_up, fingerprint_add, fingerprint_add_bytes, slice_make
 from tfc._runtime.core.public_types cimport TF_FLOAT
 from tfc._runtime.core.shape cimport Shape, shape_of_vector
+from tfc._runtime.core.status cimport allocated
 from tfc._runtime.core.stowage cimport stowage_offer
 from tfc._runtime.core.tensor cimport Tensor, tensor_allocate_data, tensor_of_type, tensor_release
 from tfc._runtime.ops.bindings.conv cimport (
-    ConvGeometry, conv_pack, conv_packed_size, conv_packs_losslessly, conv_unpack,
+    ConvGeometry, PackingKey, conv_pack, conv_packed_size, conv_packing_key, conv_packs_losslessly, conv_unpack,
 )
 from tfc._runtime.ops.bindings.gemm cimport Matrix, gemm_pack, gemm_packed_size, gemm_packs_losslessly, gemm_unpack
 from tfc._runtime.plan.constants cimport constant_compute, constant_forget, constant_publish, constant_recall
@@ -33,13 +34,13 @@ cdef size_t packed_size(const Layout* layout) noexcept nogil:
     return gemm_packed_size(layout.geometry.in_channels, layout.geometry.out_channels)
 
 
-cdef void pack(Compute* compute, const Layout* layout, Weights weights, float* packed) noexcept nogil:
+cdef bint pack(Compute* compute, const Layout* layout, Weights weights, float* packed) noexcept nogil:
     cdef Matrix matrix = matrix_at(layout, weights.value.tensor.data)
     if layout.is_convolution:
-        conv_pack(compute, &layout.geometry, matrix.data, weights.scale, weights.bias, packed)
-    else:
-        gemm_pack(compute, layout.geometry.in_channels, layout.geometry.out_channels, matrix, weights.scale,
-                  weights.bias, packed)
+        return conv_pack(compute, &layout.geometry, matrix.data, weights.scale, weights.bias, packed)
+    gemm_pack(compute, layout.geometry.in_channels, layout.geometry.out_channels, matrix, weights.scale, weights.bias,
+              packed)
+    return True
 
 
 cdef bint is_lossless(const Layout* layout) noexcept nogil:
@@ -60,7 +61,10 @@ cdef void unpack(const void* description, const void* packed, void* elements) no
 
 cdef Fingerprint packing_fingerprint(const Layout* layout, Weights weights) noexcept nogil:
     cdef Fingerprint fingerprint = weights.value.fingerprint
-    fingerprint_add(&fingerprint, layout.geometry.groups)
+    cdef PackingKey key
+    if layout.is_convolution:
+        key = conv_packing_key(&layout.geometry)
+        fingerprint_add_bytes(&fingerprint, slice_make(&key, sizeof(key)))
     fingerprint_add(&fingerprint, layout.is_transposed)
     fingerprint_add_bytes(&fingerprint, slice_make(weights.scale, layout.geometry.out_channels * sizeof(float)))
     fingerprint_add_bytes(&fingerprint, slice_make(weights.bias, layout.geometry.out_channels * sizeof(float)))
@@ -81,9 +85,9 @@ cdef Value* packed_weights(Ir* ir, const FusedContraction* contraction, Weights 
         return packed
     if not (constant_compute(ir, weights.value) and tensor_allocate_data(&data, ir.status)):
         return NULL
-    pack(&ir.run.compute, &layout, weights, <float*>data.data)
+    succeeded = allocated(pack(&ir.run.compute, &layout, weights, <float*>data.data), ir.status)
     constant_forget(weights.value)
-    succeeded = ir_set_constant(ir, packed, &data, packed.fingerprint)
+    succeeded = succeeded and ir_set_constant(ir, packed, &data, packed.fingerprint)
     tensor_release(&data)
     if not (succeeded and constant_publish(ir, packed)):
         return NULL

@@ -20,11 +20,15 @@ cdef extern from "kernels/conv.h" nogil:
         WindowAxis width
         bint allows_winograd
         size_t input_ring
+        bint is_transposed
+    ctypedef struct PackingKey:
+        pass
+    PackingKey conv_packing_key(const ConvGeometry* geometry)
     bint conv_can_stride_output(const ConvGeometry* geometry)
     bint conv_packs_losslessly(const ConvGeometry* geometry)
     void conv_unpack(const ConvGeometry* geometry, const float* packed, float* filter)
     size_t conv_packed_size(const ConvGeometry* geometry)
-    void conv_pack(Compute* compute, const ConvGeometry* geometry, const float* filter, const float* scale,
+    bint conv_pack(Compute* compute, const ConvGeometry* geometry, const float* filter, const float* scale,
                    const float* bias, float* packed)
     bint conv_f32(Compute* compute, const ConvGeometry* geometry, const float* input, const float* packed,
                   const Epilogue* epilogue, float* output)

@@ -4,19 +4,21 @@ from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from tfc._runtime.core.dtype cimport FLOAT_TYPES
-from tfc._runtime.core.public_types cimport TF_INT32, TF_INVALID_ARGUMENT, TF_UNIMPLEMENTED
-from tfc._runtime.core.shape cimport Shape, shape_merge, shape_of_rank
+from tfc._runtime.core.public_types cimport TF_FLOAT, TF_INT32, TF_INVALID_ARGUMENT, TF_UNIMPLEMENTED
+from tfc._runtime.core.shape cimport Shape, shape_merge, shape_of_rank, shape_size
 from tfc._runtime.core.status cimport either, status_fail
 from tfc._runtime.core.tensor cimport tensor_bytes
-from tfc._runtime.ops.context cimport input_as_shape, input_with_rank, set_output_shape
+from tfc._runtime.ops.bindings.conv cimport ConvGeometry, WindowAxis
+from tfc._runtime.ops.context cimport input_as_shape, input_shape, input_with_rank, set_output_shape
 from tfc._runtime.ops.convolving cimport (
-    CONVOLUTION_2D, CONVOLUTION_3D, CONVOLUTION_DEPTHWISE, ConvolutionKind, convolution_attrs, convolution_slide_back,
+    CONVOLUTION_2D, CONVOLUTION_3D, CONVOLUTION_DEPTHWISE, ConvolutionKind, convolution_attrs, convolution_geometry,
+    convolution_run, convolution_slide_back,
 )
 from tfc._runtime.ops.families.transposed_patches cimport transpose_by_patches
-from tfc._runtime.ops.families.transposed_phases cimport transpose_by_phases
+from tfc._runtime.ops.families.transposed_plain cimport transpose_plainly
 from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OpContext
 from tfc._runtime.ops.registry cimport define_op
-from tfc._runtime.ops.window cimport Window, window_compute, window_spatial_axis
+from tfc._runtime.ops.window cimport Window, WindowFunction, window_compute, window_spatial_axis
 
 
 cdef enum:
@@ -55,9 +57,41 @@ cdef bint transposed_convolution_shape(OpContext* ctx) noexcept nogil:
     return transposed_window(ctx, &window, &images) and set_output_shape(ctx, 0, &images)
 
 
-cdef bint suits_patches(const OpContext* ctx, const Window* window) noexcept nogil:
-    return ctx.kernel.variant == CONVOLUTION_2D and (window.channels < LEAST_PHASE_CHANNELS
-                                                     or window.axes[0].stride > 1 or window.axes[1].stride > 1)
+cdef void swap_ends(WindowAxis* axis) noexcept nogil:
+    axis.input, axis.output = axis.output, axis.input
+
+
+cdef ConvGeometry transposed_geometry(const OpContext* ctx, const Window* window) noexcept nogil:
+    cdef ConvGeometry geometry = convolution_geometry(ctx, window, input_shape(ctx, 1))
+    geometry.is_transposed = True
+    geometry.in_channels, geometry.out_channels = geometry.out_channels, geometry.in_channels
+    swap_ends(&geometry.depth)
+    swap_ends(&geometry.height)
+    swap_ends(&geometry.width)
+    return geometry
+
+
+cdef bint transposed_geometry_of(OpContext* ctx, ConvGeometry* geometry) noexcept nogil:
+    cdef Window window
+    cdef Shape images
+    if (shape_size(input_shape(ctx, 1)) == 0 or shape_size(input_shape(ctx, 2)) == 0
+            or not transposed_window(ctx, &window, &images) or window.channels_first or shape_size(&images) <= 0):
+        return False
+    geometry[0] = transposed_geometry(ctx, &window)
+    return True
+
+
+cdef bint transpose_by_phases(OpContext* ctx, const Window* window, const void* gradient, void* images) noexcept nogil:
+    cdef ConvGeometry geometry = transposed_geometry(ctx, window)
+    return convolution_run(ctx, &geometry, gradient, ctx.inputs[1].data, images)
+
+
+cdef WindowFunction choose_method(const OpContext* ctx, const Window* window) noexcept nogil:
+    cdef bint has_phases = ctx.outputs[0].dtype == TF_FLOAT
+    if ctx.kernel.variant == CONVOLUTION_2D and (not has_phases or window.channels < LEAST_PHASE_CHANNELS
+                                                 or window.axes[0].stride > 1 or window.axes[1].stride > 1):
+        return transpose_by_patches
+    return transpose_by_phases if has_phases else transpose_plainly
 
 cdef bint transposed_convolution_compute(OpContext* ctx) noexcept nogil:
     cdef Window window
@@ -67,7 +101,7 @@ cdef bint transposed_convolution_compute(OpContext* ctx) noexcept nogil:
         return True
     if not transposed_window(ctx, &window, &images):
         return False
-    return window_compute(ctx, &window, 2, transpose_by_patches if suits_patches(ctx, &window) else transpose_by_phases)
+    return window_compute(ctx, &window, 2, choose_method(ctx, &window))
 
 cdef void define_transposed(const char* name, ConvolutionKind kind, int64_t types) noexcept nogil:
     define_op(name, transposed_convolution_shape, transposed_convolution_compute, types, OP_WIDEN_HALVES).variant = kind

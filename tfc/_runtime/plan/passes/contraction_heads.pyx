@@ -8,6 +8,7 @@ from tfc._runtime.ops.bindings.gemm cimport epilogue_none
 from tfc._runtime.ops.context cimport attr_int, attr_string, input_shape
 from tfc._runtime.ops.families.convolution cimport conv_geometry_of
 from tfc._runtime.ops.families.einsum_equation cimport EinsumEquation, Subscripts, einsum_equation_parse
+from tfc._runtime.ops.families.transposed_convolution cimport transposed_geometry_of
 from tfc._runtime.ops.kernel cimport OpContext
 from tfc._runtime.plan.ir cimport Ir, Node, Value, node_context, node_is
 from tfc._runtime.plan.passes.matching cimport (
@@ -101,6 +102,18 @@ cdef bint match_convolution(OpContext* ctx, Head* head) noexcept nogil:
     return True
 
 
+cdef bint is_transposed_convolution(const Node* node) noexcept nogil:
+    return (node_is(node, "Conv2DBackpropInput") or node_is(node, "Conv3DBackpropInputV2")
+            or node_is(node, "DepthwiseConv2dNativeBackpropInput"))
+
+
+cdef bint match_transposed_convolution(OpContext* ctx, Head* head) noexcept nogil:
+    if not transposed_geometry_of(ctx, &head.contraction.geometry):
+        return False
+    head.contraction.is_convolution = head.contraction.geometry.allows_winograd = True
+    return True
+
+
 cdef bint set_product(Head* head, int64_t depth, bint weights_are_transposed) noexcept nogil:
     head.weights_are_transposed = weights_are_transposed
     head.contraction.geometry.batch = head.input.tensor.size // depth
@@ -147,13 +160,18 @@ cdef bint match_einsum(OpContext* ctx, Head* head) noexcept nogil:
 
 cdef bint match_head(Ir* ir, Node* node, Head* head) noexcept nogil:
     cdef OpContext ctx
-    if not (node_is_settled(node) and node.input_count == 2 and node.output_count == 1 and node.inputs[1].is_constant
-            and is_float_array(node.inputs[0]) and is_float_array(node.inputs[1]) and is_float_array(node.outputs)):
+    cdef bint is_transposed = is_transposed_convolution(node)
+    cdef int data = 2 if is_transposed else 0
+    if not (node_is_settled(node) and node.input_count == 2 + is_transposed and node.output_count == 1
+            and node.inputs[1].is_constant and is_float_array(node.inputs[data]) and is_float_array(node.inputs[1])
+            and is_float_array(node.outputs)):
         return False
     ctx = node_context(ir, node)
     memset(head, 0, sizeof(Head))
     head.contraction.epilogue = epilogue_none()
-    head.input, head.weights, head.output = node.inputs[0], node.inputs[1], node.outputs
+    head.input, head.weights, head.output = node.inputs[data], node.inputs[1], node.outputs
+    if is_transposed:
+        return known_input(node, 0) != NULL and match_transposed_convolution(&ctx, head)
     if node_is(node, "Conv2D") or node_is(node, "Conv3D") or node_is(node, "DepthwiseConv2dNative"):
         return match_convolution(&ctx, head)
     if node_is(node, "MatMul") or strncmp(node.op_name, "BatchMatMul", strlen("BatchMatMul")) == 0:

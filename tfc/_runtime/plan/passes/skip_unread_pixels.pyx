@@ -31,7 +31,7 @@ cdef bint sample_compute(OpContext* ctx) noexcept nogil:
 
 cdef ConvGeometry* planar_geometry(const Node* node) noexcept nogil:
     cdef FusedContraction* contraction = contraction_of(node)
-    if contraction == NULL or not contraction.is_convolution:
+    if contraction == NULL or not contraction.is_convolution or contraction.geometry.is_transposed:
         return NULL
     return &contraction.geometry if contraction.geometry.depth.input == contraction.geometry.depth.output == 1 else NULL
 
