@@ -17,6 +17,8 @@ from tools.jobs import ROOT, Job, run_jobs
 from tools.library import SYSTEM_LIBRARIES, Variant, build_library, build_primitives, sources
 
 _HANG_SECONDS = 300
+# GCC 12 for AArch64 crashes when it vectorises a loop that takes the fmax of floats in a double, as references do.
+_TEST_FLAGS = ["-Itests/c", "-fno-tree-vectorize"]
 
 
 def find_tests(names: Sequence[str]) -> list[Path]:
@@ -27,7 +29,7 @@ def find_tests(names: Sequence[str]) -> list[Path]:
 def build_programs(variant: Variant, tests: list[Path], runtime: Variant | None = None) -> list[Path]:
     primitives = build_primitives(variant)
     library = [build_library(variant, runtime)] if any(test.parent.name != "primitives" for test in tests) else []
-    compilations = [variant.compile(test, ["-Itests/c"]) for test in tests]
+    compilations = [variant.compile(test, _TEST_FLAGS) for test in tests]
     run_jobs(compilations)
     links = []
     for test, compilation in zip(tests, compilations, strict=True):

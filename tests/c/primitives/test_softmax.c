@@ -5,7 +5,7 @@
 
 static void check_row(size_t cols, const float *logits, const float *probabilities, const float *logarithms) {
   double maximum = -INFINITY, total = 0;
-  for (size_t col = 0; col < cols; col++) maximum = logits[col] > maximum ? logits[col] : maximum;
+  for (size_t col = 0; col < cols; col++) maximum = fmax(maximum, logits[col]);
   for (size_t col = 0; col < cols; col++) total += exp(logits[col] - maximum);
   for (size_t col = 0; col < cols; col++) {
     double expected = logits[col] - maximum - log(total);
