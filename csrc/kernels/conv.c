@@ -15,10 +15,11 @@ bool conv_is_depthwise(const ConvGeometry *geometry) {
          group_cols(geometry) < LEAST_DIRECT_MULTIPLIER;
 }
 
-typedef enum { LAYOUT_TRANSPOSED, LAYOUT_DEPTHWISE, LAYOUT_NARROW, LAYOUT_PANELS } FilterLayout;
+typedef enum { LAYOUT_TRANSPOSED, LAYOUT_PAIRS, LAYOUT_DEPTHWISE, LAYOUT_NARROW, LAYOUT_PANELS } FilterLayout;
 
 static FilterLayout filter_layout(const ConvGeometry *geometry) {
   if (geometry->is_transposed) return LAYOUT_TRANSPOSED;
+  if (geometry->uses_bfloat16) return LAYOUT_PAIRS;
   return conv_is_depthwise(geometry) ? LAYOUT_DEPTHWISE : conv_is_narrow(geometry) ? LAYOUT_NARROW : LAYOUT_PANELS;
 }
 
@@ -36,6 +37,8 @@ size_t conv_packed_size(const ConvGeometry *geometry) {
   switch (filter_layout(geometry)) {
     case LAYOUT_TRANSPOSED:
       return transposed_packed_size(geometry);
+    case LAYOUT_PAIRS:
+      return pairs_packed_size(geometry);
     case LAYOUT_DEPTHWISE:
       return depthwise_packed_size(geometry);
     case LAYOUT_NARROW:
@@ -50,6 +53,8 @@ bool conv_pack(Compute *compute, const ConvGeometry *geometry, const float *filt
   switch (filter_layout(geometry)) {
     case LAYOUT_TRANSPOSED:
       return transposed_pack(compute, geometry, filter, scale, bias, packed);
+    case LAYOUT_PAIRS:
+      return pairs_pack(compute, geometry, filter, scale, bias, packed);
     case LAYOUT_DEPTHWISE:
       depthwise_pack(geometry, filter, scale, bias, packed);
       return true;
@@ -83,6 +88,7 @@ size_t conv_scratch_bound(const ConvGeometry *geometry, size_t pixels) {
 bool conv_f32(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,
               const Epilogue *epilogue, float *output) {
   static ConvForm *const forms[] = {[LAYOUT_TRANSPOSED] = conv_transposed,
+                                    [LAYOUT_PAIRS] = conv_pairs,
                                     [LAYOUT_DEPTHWISE] = conv_depthwise,
                                     [LAYOUT_NARROW] = conv_narrow,
                                     [LAYOUT_PANELS] = conv_direct};

@@ -30,6 +30,8 @@ typedef struct {
   /* If so, input i adds to the outputs i * stride + t * dilation - padding, and the filter's last two axes are
    * [out_channels / groups][in_channels]. That is the gradient of a convolution with respect to its input. */
   bool is_transposed;
+  /* If so, which requires conv_suits_bfloat16, the input and the scaled filter are rounded to bfloat16. */
+  bool uses_bfloat16;
   LineSpacing spacing; /* Zero but in the phases of a transposed convolution, whose padding may also be negative. */
 } ConvGeometry;
 
@@ -43,8 +45,7 @@ PackingKey conv_packing_key(const ConvGeometry *geometry);
 /* Bytes that conv_pack writes; SIZE_MAX on overflow. */
 size_t conv_packed_size(const ConvGeometry *geometry);
 
-/* As gemm_pack, with a scale and a bias for each output channel. False if memory ran out, which only a transposed
- * convolution needs. */
+/* As gemm_pack, with a scale and a bias for each output channel. False if memory ran out. */
 bool conv_pack(Compute *compute, const ConvGeometry *geometry, const float *filter, const float *scale,
                const float *bias, float *packed);
 
@@ -54,6 +55,13 @@ void conv_unpack(const ConvGeometry *geometry, const float *packed, float *filte
 
 /* Whether conv_f32 takes an epilogue with an output stride. */
 bool conv_can_stride_output(const ConvGeometry *geometry);
+
+/* How the instruction set in use computes with bfloat16. Slow is slower than float32. */
+typedef enum { BFLOAT16_ABSENT, BFLOAT16_SLOW, BFLOAT16_FAST } Bfloat16Support;
+Bfloat16Support bfloat16_support(void);
+
+/* Whether a convolution gains enough from bfloat16 to repay the rounding of its input. */
+bool conv_suits_bfloat16(const ConvGeometry *geometry);
 
 /* False if scratch memory ran out. `packed` is not in the Compute's scratch. */
 bool conv_f32(Compute *compute, const ConvGeometry *geometry, const float *input, const float *packed,

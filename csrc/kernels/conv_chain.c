@@ -54,7 +54,8 @@ bool conv_can_be_chained(const ConvGeometry *geometry) {
   bool repeats_channels = conv_is_depthwise(geometry) && geometry->out_channels != geometry->in_channels;
   if (geometry->is_transposed) return false;
   return maps_one_to_one(&geometry->depth) && geometry->depth.input == 1 && !repeats_channels &&
-         slides_closely(&geometry->height) && slides_closely(&geometry->width) && !winograd_tile_size(geometry);
+         !geometry->uses_bfloat16 && slides_closely(&geometry->height) && slides_closely(&geometry->width) &&
+         !winograd_tile_size(geometry);
 }
 
 bool outgrows_caches(size_t floats, int threads) { return floats / (size_t)threads > CACHED_FLOATS; }

@@ -49,10 +49,6 @@ bool conv_direct(Compute *compute, const ConvGeometry *geometry, const float *in
                  const Epilogue *epilogue, float *output) {
   size_t groups = geometry->groups, channels = geometry->in_channels;
   size_t pixels = output_lines(geometry) * geometry->width.output, taps = filter_taps(geometry);
-  if (groups == 1 && maps_one_to_one(&geometry->depth) && maps_one_to_one(&geometry->height) &&
-      maps_one_to_one(&geometry->width) && !spaces_lines(geometry)) {
-    return gemm_packed_f32(compute, pixels, channels, geometry->out_channels, input, packed, epilogue, output);
-  }
   size_t tap_pixels = joined_pixels(geometry, MOST_JOINED_CHANNELS);
   PackedProduct product = {
       .rows = pixels,
@@ -64,7 +60,13 @@ bool conv_direct(Compute *compute, const ConvGeometry *geometry, const float *in
       .packed = packed,
       .epilogue = epilogue,
       .output = output,
+      .has_pairs = geometry->uses_bfloat16,
   };
+  if (groups == 1 && maps_one_to_one(&geometry->depth) && maps_one_to_one(&geometry->height) &&
+      maps_one_to_one(&geometry->width) && !spaces_lines(geometry)) {
+    gemm_dense_run(compute, &product, input);
+    return true;
+  }
   DirectJob job = {gemm_plan(&product, compute->threads, tap_table_pixel_limit(geometry)),
                    {.geometry = geometry, .input = input, .tap_pixels = tap_pixels}};
   if (!tap_tables_reserve(compute, &job.tables, job.plan.most_rows)) return false;

@@ -40,6 +40,12 @@ size_t narrow_scratch_bound(const ConvGeometry *geometry, size_t pixels);
 size_t direct_scratch_bound(const ConvGeometry *geometry, size_t pixels);
 size_t depthwise_scratch_bound(const ConvGeometry *geometry);
 
+/* Requires uses_bfloat16, and has a packing of its own. */
+ConvForm conv_pairs;
+size_t pairs_packed_size(const ConvGeometry *geometry);
+bool pairs_pack(Compute *compute, const ConvGeometry *geometry, const float *filter, const float *scale,
+                const float *bias, float *packed);
+
 /* The side of the tiles of output for which Winograd's algorithm is fastest; zero if it does not apply or pay. */
 int winograd_tile_size(const ConvGeometry *geometry);
 

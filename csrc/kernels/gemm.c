@@ -18,10 +18,14 @@ static void multiply_dense(void *argument, size_t begin, size_t end, int thread)
   }
 }
 
+void gemm_dense_run(Compute *compute, const PackedProduct *product, const float *input) {
+  DenseProduct job = {gemm_plan(product, compute->threads, product->rows), input};
+  parallel_for(compute->threads, job.plan.tasks, job.plan.task_cost, multiply_dense, &job);
+}
+
 bool gemm_packed_f32(Compute *compute, size_t rows, size_t depth, size_t cols, const float *input, const float *packed,
                      const Epilogue *epilogue, float *output) {
-  PackedProduct product = {rows, 1, 1, depth, cols, rows * depth, packed, epilogue, output};
-  DenseProduct job = {gemm_plan(&product, compute->threads, rows), input};
-  parallel_for(compute->threads, job.plan.tasks, job.plan.task_cost, multiply_dense, &job);
+  PackedProduct product = {rows, 1, 1, depth, cols, rows * depth, packed, epilogue, output, false};
+  gemm_dense_run(compute, &product, input);
   return true;
 }

@@ -1,5 +1,7 @@
 #include "kernels/gemm_plan.h"
 
+#include "kernels/bfloat16_pairs.h"
+
 enum {
   /* Weights up to this size stay in the second-level cache while low blocks of rows stream through the first. */
   CACHED_WEIGHT_FLOATS = 24 * 1024,
@@ -26,7 +28,7 @@ static size_t block_rows(const PackedProduct *product, bool weights_stay_cached)
 }
 
 GemmPlan gemm_plan(const PackedProduct *product, int threads, size_t row_limit) {
-  const StripKernels *kernels = strip_kernels();
+  const StripKernels *kernels = product->has_pairs ? pair_strip_kernels() : strip_kernels();
   size_t rows = product->rows, cols = product->groups * padded_cols(kernels, product->cols);
   size_t weights = product->taps * product->depth * cols;
   size_t cost = size_max(rows, MEMORY_BOUND_ROWS) * (weights / (2 * kernels->lanes) + 1) +
@@ -52,6 +54,8 @@ GemmPlan gemm_plan(const PackedProduct *product, int threads, size_t row_limit) 
   plan.most_rows = size_min(rows / plan.row_blocks + plan.row_unit, rows);
   return plan;
 }
+
+size_t gemm_most_task_rows(void) { return MOST_BLOCK_ROWS + COMMON_TILE_ROWS; }
 
 Span gemm_task_rows(const GemmPlan *plan, size_t task) {
   size_t block = task / plan->chunks_per_part % plan->row_blocks;

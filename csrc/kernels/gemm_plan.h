@@ -10,7 +10,11 @@ typedef struct {
   const float *packed;
   const Epilogue *epilogue;
   float *output;
+  bool has_pairs; /* Each float of the input and the weights is two bfloat16 numbers. */
 } PackedProduct;
+
+/* Of one group and one tap, with dense input. */
+void gemm_dense_run(Compute *compute, const PackedProduct *product, const float *input);
 
 /* As gemm_packed_size and gemm_pack, for weights that have groups x cols columns. */
 size_t grouped_packed_size(size_t groups, size_t depth, size_t cols);
@@ -48,6 +52,9 @@ typedef struct {
 
 /* Blocks keep to about `row_limit` rows, or to a few tiles if that is more. */
 GemmPlan gemm_plan(const PackedProduct *product, int threads, size_t row_limit);
+
+/* No plan has a larger most_rows. */
+size_t gemm_most_task_rows(void);
 
 Span gemm_task_rows(const GemmPlan *plan, size_t task);
 

@@ -1,3 +1,4 @@
+#include "base/float16.h"
 #include "kernels/conv_forms.h"
 #include "products.h"
 
@@ -103,6 +104,12 @@ static void check_with_packing(ConvGeometry g, ConvGeometry packed_for) {
   float *input = guarded_floats(inputs), *filter = guarded_floats(weights), *again = guarded_floats(outputs);
   if (!g.allows_winograd && pixels > 20 && coin()) input[random_between(0, inputs - 1)] = NAN;
   Layer layer = random_layer(g.out_channels, outputs);
+  if (g.uses_bfloat16) {
+    /* Rounded already, and scaled by powers of two, so that the exact sums are still the reference. */
+    for (size_t i = 0; i < inputs; i++) input[i] = bfloat16_to_float(bfloat16_from_float(input[i]));
+    for (size_t i = 0; i < weights; i++) filter[i] = bfloat16_to_float(bfloat16_from_float(filter[i]));
+    for (size_t i = 0; layer.scale && i < g.out_channels; i++) layer.scale[i] = coin() ? -1 : 0.5f;
+  }
   Compute compute = random_compute();
   float *packed = packing_space(conv_packed_size(&packed_for));
   CHECK(conv_pack(&compute, &packed_for, filter, layer.scale, layer.bias, packed));
@@ -292,6 +299,18 @@ static void test_equal_keys_pack_alike(void) {
   CHECK(shared > 100);
 }
 
+static void test_bfloat16(void) {
+  for (int i = 0; i < 40 && bfloat16_support() != BFLOAT16_ABSENT; i++) {
+    size_t groups = i % 4 ? 1 : 2, taps = i % 3 + 1, least_pairs = divide_up(32, taps * taps);
+    ConvGeometry geometry =
+        planar(groups * 2 * random_between(least_pairs, i % 5 ? 40 : 300), groups * random_between(32, 90), groups,
+               same(random_between(3, 6), taps, i % 2 + 1), same(random_between(3, i % 8 ? 9 : 90), taps, 1));
+    CHECK(conv_suits_bfloat16(&geometry));
+    geometry.uses_bfloat16 = true;
+    check(geometry);
+  }
+}
+
 static void test_packed_size_saturates(void) {
   size_t huge = (size_t)1 << 33;
   const ConvGeometry geometries[] = {planar(huge, huge, 1, FLAT, FLAT), winograd_3x3(huge, huge, 50, 50),
@@ -310,5 +329,6 @@ int main(void) {
   test_equal_keys_pack_alike();
   test_winograd_with_both_sizes_of_tile();
   test_equal_filters_pack_alike();
+  test_bfloat16();
   test_packed_size_saturates();
 }

@@ -32,6 +32,7 @@ cdef struct Engine:
     Graph* graph
     SessionConfig config
     int passes
+    bint allows_bfloat16
     int64_t is_closed
     Resources resources
     # Held while a plan is made, which can take long. It guards the next three.

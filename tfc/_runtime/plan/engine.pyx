@@ -12,6 +12,7 @@ from tfc._runtime.core.resources cimport resources_free
 from tfc._runtime.core.status cimport Status, allocated, status_fail
 from tfc._runtime.formats.config cimport SessionConfig
 from tfc._runtime.graph.graph cimport Graph
+from tfc._runtime.ops.bindings.conv cimport BFLOAT16_ABSENT, BFLOAT16_FAST, bfloat16_support
 
 
 cdef enum:
@@ -33,12 +34,20 @@ cdef int passes_in_use() noexcept nogil:
     return passes
 
 
+cdef bint bfloat16_is_allowed() noexcept nogil:
+    cdef const char* setting = getenv("TFC_BFLOAT16")
+    if setting != NULL and strcmp(setting, "always") == 0:
+        return bfloat16_support() != BFLOAT16_ABSENT
+    return setting != NULL and strcmp(setting, "1") == 0 and bfloat16_support() == BFLOAT16_FAST
+
+
 cdef void engine_start(Engine* engine, Graph* graph, const SessionConfig* config) noexcept nogil:
     engine.graph = <Graph*>object_retain(graph)
     engine.config = config[0]
     # More threads than cores would only take turns.
     engine.config.threads = min(config.threads or <int>MAX_THREADS, default_thread_count())
     engine.passes = passes_in_use()
+    engine.allows_bfloat16 = bfloat16_is_allowed()
 
 
 cdef void free_run(Run* run) noexcept nogil:

@@ -20,10 +20,15 @@ cdef extern from "kernels/conv.h" nogil:
         WindowAxis width
         bint allows_winograd
         size_t input_ring
+        bint uses_bfloat16
         bint is_transposed
     ctypedef struct PackingKey:
         pass
     PackingKey conv_packing_key(const ConvGeometry* geometry)
+    ctypedef enum Bfloat16Support:
+        BFLOAT16_ABSENT, BFLOAT16_FAST
+    Bfloat16Support bfloat16_support()
+    bint conv_suits_bfloat16(const ConvGeometry* geometry)
     bint conv_can_stride_output(const ConvGeometry* geometry)
     bint conv_packs_losslessly(const ConvGeometry* geometry)
     void conv_unpack(const ConvGeometry* geometry, const float* packed, float* filter)

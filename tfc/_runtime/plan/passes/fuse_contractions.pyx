@@ -5,15 +5,17 @@ from libc.string cimport strlen, strncmp, strstr
 from tfc._runtime.core.base cimport memory_alloc_zeroed, memory_free
 from tfc._runtime.core.shape cimport Shape, shape_of_rank, shape_product
 from tfc._runtime.core.status cimport allocated
+from tfc._runtime.ops.bindings.conv cimport ConvGeometry, WindowAxis, conv_suits_bfloat16
 from tfc._runtime.ops.bindings.elementwise cimport (
     FORMULA_ADD, FORMULA_DIV, FORMULA_MAXIMUM, FORMULA_MINIMUM, FORMULA_MUL, FORMULA_RELU, FORMULA_RELU6, FORMULA_SUB,
     Formula,
 )
 from tfc._runtime.ops.bindings.gemm cimport Epilogue
 from tfc._runtime.ops.context cimport attr_float, attr_int, attr_string
+from tfc._runtime.ops.data_format cimport has_channels_first
 from tfc._runtime.ops.kernel cimport OP_VIEW, OpContext
 from tfc._runtime.plan.constants cimport constant_compute
-from tfc._runtime.plan.fused cimport become_contraction
+from tfc._runtime.plan.fused cimport FusedContraction, become_contraction
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_node, node_context, node_has_flag
 from tfc._runtime.plan.packed_weights cimport Weights, packed_weights
 from tfc._runtime.plan.passes.contraction_heads cimport Head, match_head
@@ -159,6 +161,17 @@ cdef bint absorb(Fusion* self, Node* node) noexcept nogil:
     return node_has_flag(node, OP_VIEW) or (match_arithmetic(self.ir, node, &op) and absorb_arithmetic(self, node, &op))
 
 
+cdef void consider_bfloat16(FusedContraction* contraction) noexcept nogil:
+    """A product that uses it runs as a convolution of images of one pixel."""
+    cdef ConvGeometry geometry = contraction.geometry
+    if not contraction.is_convolution:
+        geometry.groups = 1
+        geometry.depth = geometry.height = geometry.width = WindowAxis(1, 1, 1, 1, 1, 0)
+    if conv_suits_bfloat16(&geometry):
+        contraction.geometry = geometry
+        contraction.is_convolution = contraction.geometry.uses_bfloat16 = True
+
+
 cdef bint fuse(Fusion* self, const char* name) noexcept nogil:
     """The last node absorbed takes over the work, since by then the residual is ready too."""
     cdef Weights weights
@@ -168,6 +181,8 @@ cdef bint fuse(Fusion* self, const char* name) noexcept nogil:
         self.scale[col] = 1
     while absorb(self, sole_reader(self.head.output)):
         self.head.output = self.head.output.consumer.outputs
+    if self.ir.run.engine.allows_bfloat16 and not self.head.weights_are_transposed:
+        consider_bfloat16(&self.head.contraction)
     weights = Weights(self.head.weights, self.head.weights_are_transposed, self.scale, self.bias)
     packed = NULL if self.has_failed else packed_weights(self.ir, &self.head.contraction, weights)
     self.head.output.producer.name = name
