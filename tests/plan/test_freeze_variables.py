@@ -71,3 +71,20 @@ def test_a_loop_may_start_from_a_variable_whose_shape_then_changes(lib, tmp_path
     session, _ = saved(lib, tmp_path, function)
     for count, before in [(2, [1, 2]), (3, [0, 1]), (2, [0, 1, 2]), (1, [0, 1]), (1, [0])]:
         assert_close(session.call(count=np.int32(count))["output_0"], np.float32(before) * 8)
+
+
+def test_a_fused_loop_sees_a_later_assignment(lib, planned_steps, tmp_path):
+    module = tf.Module()
+    module.weights = tf.Variable(np.eye(2, dtype=np.float32))
+    module.serve = tf.function(lambda x: repeat(3, lambda y: y @ module.weights, x), autograph=False)
+    module.double = tf.function(lambda: module.weights.assign_add(module.weights))
+    signatures = {
+        "serve": module.serve.get_concrete_function(tf.TensorSpec([1, 2])),
+        "double": module.double.get_concrete_function(),
+    }
+    tf.saved_model.save(module, str(tmp_path), signatures)
+    session, x = Session.load(lib, tmp_path), np.float32([[1, 2]])
+    for doublings in range(6):
+        assert_close(session.call("serve", x=x)["output_0"], x * 8**doublings)
+        session.call("double")
+    assert "FusedCell" in planned_steps()
