@@ -16,7 +16,7 @@
 #include "kernels/conv_forms.h"
 #include "kernels/gemm.h"
 
-enum { MOST_RUNS = 2000, LEAST_RUNS = 9, MOST_COPIES = 64, COPIES_SIZE = 24 << 20 };
+enum { MOST_RUNS = 2000, LEAST_RUNS = 9, MOST_COPIES = 64, COPIES_SIZE = 96 << 20 };
 static const double SECONDS_PER_LAYER = 0.15;
 
 typedef enum { LINEAR, RELU, SWISH, RESIDUAL } Ending;

@@ -28,6 +28,8 @@ C_FLAGS = [
     *("-std=gnu11", "-D_GNU_SOURCE=1", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"),
     *("-fno-math-errno", "-fno-plt", "-Wall", "-Wextra", "-Iinclude", "-Icsrc", f"-I{RUNTIME}"),
 ]
+# A transcendental function is one long chain of operations, so those of several vectors must be interleaved.
+INTERLEAVING_FLAGS = ["-fschedule-insns", "-fsched-pressure"]
 CYTHON_C_FLAGS = [
     *("-isystem", sysconfig.get_path("include"), "-fwrapv", "-fno-strict-aliasing", "-DCYTHON_CCOMPLEX=1"),
     # With its initialiser static, all of a module's Python is dead code that the compiler drops unoptimised.
@@ -79,7 +81,9 @@ def build_primitives(variant: Variant) -> list[Path]:
     jobs = []
     for source in sources("csrc", "*.c"):
         if source.parent.name == "isa":
-            jobs += [variant.compile(source, flags, f".{isa}") for isa, flags in variant.target.isa_flags.items()]
+            extra = INTERLEAVING_FLAGS if '"simd/math.h"' in (ROOT / source).read_text() else []
+            isa_flags = variant.target.isa_flags
+            jobs += [variant.compile(source, [*flags, *extra], f".{isa}") for isa, flags in isa_flags.items()]
         elif source.parent != CODECS:
             jobs.append(variant.compile(source, []))
     run_jobs(jobs)

@@ -102,16 +102,15 @@ SIMD_INLINE vfloat v_sinusoid(vfloat x, bool cosine) {
   return (vfloat)((vuint)sine ^ (vuint)rounded << 31);
 }
 
-/* 1 + e^-x, which is infinite wherever its reciprocal would be denormal. */
-SIMD_INLINE vfloat sigmoid_denominator(vfloat x) {
+/* As a division is needed anyway, e^-r is taken as (c - r) / (c + r), where c is a fit of r coth(r / 2). */
+SIMD_INLINE vfloat v_sigmoid(vfloat x) {
   ExpParts parts = exp_parts(v_clamp(x, v_splat(-89), v_splat(88)), -1);
-  return v_fma(exp_of_rest(parts.rest, -1), parts.power, v_splat(1));
+  vfloat c = v_fma(parts.rest * parts.rest, v_splat(0.166251f), v_splat(2.0000125f)), above = c + parts.rest;
+  return above / v_fma(c - parts.rest, parts.power, above);
 }
 
-SIMD_INLINE vfloat v_sigmoid(vfloat x) { return 1 / sigmoid_denominator(x); }
-
-/* As x * sigmoid(x): NaN at minus infinity, and zero soon after the sigmoid underflows. */
-SIMD_INLINE vfloat v_swish(vfloat x) { return x / sigmoid_denominator(x); }
+/* NaN at minus infinity, and zero once the sigmoid underflows. */
+SIMD_INLINE vfloat v_swish(vfloat x) { return x * v_sigmoid(x); }
 
 SIMD_INLINE vfloat v_tanh(vfloat x) {
   vfloat size = v_min(v_splat(10), v_abs(x));
@@ -169,7 +168,7 @@ SIMD_INLINE vfloat v_gelu_erf(vfloat x) {
 
 /* As x (1 + tanh u) / 2, which is x sigmoid(2u), with the same bound. */
 SIMD_INLINE vfloat v_gelu_tanh(vfloat x) {
-  return x / sigmoid_denominator(x * v_fma(x * x, v_splat(0.071354814f), v_splat(1.5957692f)));
+  return x * v_sigmoid(x * v_fma(x * x, v_splat(0.071354814f), v_splat(1.5957692f)));
 }
 
 SIMD_INLINE vfloat v_hard_sigmoid(vfloat x) { return v_clamp(x + 3, v_zero(), v_splat(6)) * (1.0f / 6); }
