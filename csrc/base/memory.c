@@ -10,10 +10,7 @@ static const size_t LARGEST_BLOCK = (size_t)1 << 47;
 /* Up to this size, glibc's malloc has a cache for each thread, which its calloc passes over. */
 enum { LARGEST_CACHED_BLOCK = 1024 };
 
-/* Large blocks ask for huge pages, which are much quicker to fault in and to walk through. */
-enum { HUGE_PAGE = 2 << 20 };
-
-void *memory_alloc(size_t size) { return size < HUGE_PAGE ? malloc(size ? size : 1) : memory_alloc_aligned(size); }
+void *memory_alloc(size_t size) { return memory_resize(NULL, size); }
 
 void *memory_alloc_zeroed(size_t count, size_t item_size) {
   size_t size = saturating_mul(count, item_size);
@@ -25,12 +22,15 @@ void *memory_alloc_zeroed(size_t count, size_t item_size) {
 
 void *memory_alloc_aligned(size_t size) {
   void *block;
-  size_t alignment = size < HUGE_PAGE ? MEMORY_ALIGNMENT : HUGE_PAGE;
-  if (size >= LARGEST_BLOCK || posix_memalign(&block, alignment, size ? size : 1) != 0) return NULL;
-  if (size >= HUGE_PAGE) madvise(block, size - size % HUGE_PAGE, MADV_HUGEPAGE);
-  return block;
+  return size < LARGEST_BLOCK && posix_memalign(&block, MEMORY_ALIGNMENT, size ? size : 1) == 0 ? block : NULL;
 }
 
 void *memory_resize(void *block, size_t size) { return size < LARGEST_BLOCK ? realloc(block, size ? size : 1) : NULL; }
+
+void memory_prefault(void *start, size_t size) {
+  enum { PAGE = 4096, LEAST_SIZE = 4 * PAGE, POPULATE_WRITE = 23 }; /* The last is newer than some C libraries. */
+  size_t offset = (uintptr_t)start % PAGE;
+  if (size >= LEAST_SIZE) madvise((char *)start - offset, size + offset, POPULATE_WRITE);
+}
 
 void memory_free(void *block) { free(block); }

@@ -13,6 +13,9 @@ void *memory_alloc_aligned(size_t size);
 void *memory_resize(void *block, size_t size);
 void memory_free(void *block);
 
+/* A hint that all of this is about to be written, which lets the kernel map its pages in one go. */
+void memory_prefault(void *start, size_t size);
+
 static inline size_t align_up(size_t size, size_t multiple) { return (size + multiple - 1) / multiple * multiple; }
 static inline size_t divide_up(size_t size, size_t divisor) { return (size + divisor - 1) / divisor; }
 static inline size_t size_min(size_t a, size_t b) { return a < b ? a : b; }

@@ -44,6 +44,17 @@ static void test_crc32c_matches_its_check_value(void) {
   CHECK(crc32c_extend(crc32c_extend(0, "1", 1), "23456789", 8) == 0xe3069283);
 }
 
+static void test_crc32c_of_a_long_text_is_that_of_its_pieces(void) {
+  static uint8_t bytes[100003];
+  uint32_t extended = 0;
+  for (size_t i = 0; i < sizeof bytes; i++) {
+    bytes[i] = (uint8_t)(random_bits() >> 24);
+    extended = crc32c_extend(extended, bytes + i, 1);
+  }
+  CHECK(crc32c_extend(0, bytes, sizeof bytes) == extended);
+  CHECK(crc32c_concatenate(crc32c_extend(0, bytes, 3), crc32c_extend(0, bytes + 3, 100000), 100000) == extended);
+}
+
 static void test_halves_round_to_the_nearest_even(void) {
   for (uint16_t bits = 0; bits < 0x7bff; bits++) {
     float value = half_to_float(bits), midway = (value + half_to_float(bits + 1)) / 2;
@@ -76,6 +87,7 @@ int main(void) {
   test_hash_map_agrees_with_an_array();
   test_arena_keeps_what_it_adopts_and_refuses_overflow();
   test_crc32c_matches_its_check_value();
+  test_crc32c_of_a_long_text_is_that_of_its_pieces();
   test_halves_round_to_the_nearest_even();
   test_wire_reads_what_it_wrote_and_notices_truncation();
 }

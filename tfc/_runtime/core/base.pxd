@@ -9,6 +9,7 @@ cdef extern from "base/memory.h" nogil:
     void* memory_alloc(size_t size)
     void* memory_alloc_zeroed(size_t count, size_t item_size)
     void* memory_alloc_aligned(size_t size)
+    void memory_prefault(void* start, size_t size)
     void memory_free(void* block)
     size_t align_up(size_t size, size_t multiple)
     size_t divide_up(size_t size, size_t divisor)

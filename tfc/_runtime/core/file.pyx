@@ -7,7 +7,7 @@ from posix.unistd cimport F_OK, access, close, pread
 
 from tfc._runtime.core.base cimport (
     Arena, Slice, copy_bytes, counter_store, crc32c_concatenate, crc32c_extend, divide_up, memory_alloc,
-    memory_alloc_zeroed, memory_free, parallel_for, slice_make,
+    memory_alloc_zeroed, memory_free, memory_prefault, parallel_for, slice_make,
 )
 from tfc._runtime.core.public_types cimport TF_FAILED_PRECONDITION, TF_INVALID_ARGUMENT, TF_OUT_OF_RANGE
 from tfc._runtime.core.status cimport Status, allocated, arena_new, status_fail, status_from_errno, status_out_of_memory
@@ -106,6 +106,7 @@ cdef void read_chunks(void* argument, size_t begin, size_t end, int thread) noex
     cdef int error
     for chunk in range(begin, end):
         start = chunk * CHUNK_BYTES
+        memory_prefault(job.data + start, chunk_size(job, chunk))
         error = read_fully(job.file, job.offset + start, chunk_size(job, chunk), job.data + start)
         if error != 0:
             counter_store(&job.error, error)

@@ -25,6 +25,7 @@ cdef struct Storage:
     int64_t count  # Of the elements, which the bytes may outlast.
     void* data
     size_t bytes
+    size_t spare_bytes  # Allocated after those, so that the data can make way for a packed form of itself.
     bint is_borrowed  # The client's memory, which goes back through the deallocator.
     int64_t access  # An Access. While the storage is shared, it changes only from ACCESS_PRIVATE.
     Deallocator deallocator

@@ -4,6 +4,7 @@ from libc.stdlib cimport llabs
 from tfc._runtime.core.base cimport (
     Compute, checked_add, checked_mul, compute_free, compute_make, memory_alloc, memory_free,
 )
+from tfc._runtime.core.copy cimport copy_strided
 from tfc._runtime.core.dtype cimport dtype_name, dtype_size
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_DataType
 from tfc._runtime.core.shape cimport MAX_RANK, shape_strides, shape_text
@@ -17,7 +18,6 @@ from tfc._runtime.eager.public_types cimport (
     TFC_DL_CPU, TFC_DL_READ_ONLY, TFC_DLDataType, TFC_DLDevice, TFC_DLManagedTensor, TFC_DLManagedTensorVersioned,
     TFC_DLPackVersion, TFC_DLTensor,
 )
-from tfc._runtime.ops.bindings.copy cimport copy_strided
 
 
 cdef extern from *:

@@ -8,11 +8,11 @@ from tfc._runtime.core.base cimport (
 from tfc._runtime.core.dtype cimport OBJECT_TYPES, dtype_in, dtype_name
 from tfc._runtime.core.file cimport File, file_check_range, file_close, file_open, file_read, file_read_with_crc
 from tfc._runtime.core.file_writing cimport file_append
-from tfc._runtime.core.public_types cimport TF_DATA_LOSS, TF_STRING, TF_UNIMPLEMENTED, TF_DataType, TF_TString
+from tfc._runtime.core.public_types cimport TF_DATA_LOSS, TF_FLOAT, TF_STRING, TF_UNIMPLEMENTED, TF_DataType, TF_TString
 from tfc._runtime.core.shape cimport shape_text
 from tfc._runtime.core.status cimport Status, allocated, status_fail, status_out_of_memory
 from tfc._runtime.core.tensor cimport (
-    Tensor, string_assign, tensor_allocate_data, tensor_bytes, tensor_release, tensor_string,
+    Tensor, storage_new, string_assign, tensor_allocate_data, tensor_bytes, tensor_release, tensor_string,
 )
 
 
@@ -76,6 +76,15 @@ cdef bint read_strings(const File* file, ShardEntry entry, Tensor* tensor, Statu
         memory_free(stored)
 
 
+cdef bint allocate_with_room_to_pack(Tensor* tensor, Status* status) noexcept nogil:
+    cdef size_t spare = tensor_bytes(tensor) // 32
+    tensor.storage = storage_new(tensor.dtype, tensor.size, tensor_bytes(tensor) + spare, status)
+    if tensor.storage == NULL:
+        return False
+    tensor.data, tensor.storage.bytes, tensor.storage.spare_bytes = tensor.storage.data, tensor_bytes(tensor), spare
+    return True
+
+
 cdef bint shard_read(const char* path, ShardEntry entry, int threads, Tensor* tensor, Status* status) noexcept nogil:
     cdef bint succeeded, holds_strings = tensor.dtype == TF_STRING
     cdef File file
@@ -86,9 +95,14 @@ cdef bint shard_read(const char* path, ShardEntry entry, int threads, Tensor* te
                            dtype_name(tensor.dtype), shape_text(&tensor.shape).chars, entry.size)
     if not file_open(&file, path, status):
         return False
-    succeeded = (file_check_range(&file, entry.offset, entry.size, status) and tensor_allocate_data(tensor, status)
-                 and (read_strings(&file, entry, tensor, status) if holds_strings
-                      else read_numbers(&file, entry, threads, tensor, status)))
+    if not file_check_range(&file, entry.offset, entry.size, status):
+        succeeded = False
+    elif tensor.dtype == TF_FLOAT and tensor.shape.rank > 1:
+        succeeded = allocate_with_room_to_pack(tensor, status) and read_numbers(&file, entry, threads, tensor, status)
+    else:
+        succeeded = tensor_allocate_data(tensor, status) and (
+            read_strings(&file, entry, tensor, status) if holds_strings
+            else read_numbers(&file, entry, threads, tensor, status))
     file_close(&file)
     if not succeeded:
         tensor_release(tensor)

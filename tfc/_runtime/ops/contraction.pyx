@@ -2,10 +2,10 @@ from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from tfc._runtime.core.base cimport memory_alloc_aligned, memory_free, vector_free, vector_pointer, vector_push_pointer
+from tfc._runtime.core.copy cimport copy_strided
 from tfc._runtime.core.dtype cimport dtype_size
 from tfc._runtime.core.shape cimport shape_of_rank
 from tfc._runtime.core.status cimport status_out_of_memory
-from tfc._runtime.ops.bindings.copy cimport copy_strided
 from tfc._runtime.ops.families.einsum_equation cimport MAX_LABELS
 from tfc._runtime.ops.matrix_products cimport Factor, MatrixProducts, matrix_products_compute
 

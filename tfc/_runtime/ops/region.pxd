@@ -3,12 +3,12 @@
 
 from libc.stdint cimport int64_t
 
+from tfc._runtime.core.copy cimport COPY_MAX_RANK
 from tfc._runtime.core.dtype cimport NUMBER_TYPES, OBJECT_TYPES
 from tfc._runtime.core.public_types cimport (
     TF_BOOL, TF_FLOAT8_E4M3FN, TF_FLOAT8_E5M2, TF_INT4, TF_QINT32, TF_QINT8, TF_QUINT8, TF_STRING, TF_UINT4,
 )
 from tfc._runtime.core.tensor cimport Tensor
-from tfc._runtime.ops.bindings.copy cimport COPY_MAX_RANK
 from tfc._runtime.ops.kernel cimport OpContext
 
 

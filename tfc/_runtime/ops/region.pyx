@@ -1,12 +1,12 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
+from tfc._runtime.core.copy cimport COPY_MAX_RANK, copy_strided
 from tfc._runtime.core.dtype cimport dtype_is_plain, dtype_size
 from tfc._runtime.core.public_types cimport TF_DataType, TF_TString
 from tfc._runtime.core.shape cimport shape_strides
 from tfc._runtime.core.status cimport Status
 from tfc._runtime.core.tensor cimport Tensor, copy_elements, tensor_element
-from tfc._runtime.ops.bindings.copy cimport COPY_MAX_RANK, copy_strided
 from tfc._runtime.ops.kernel cimport OpContext
 
 

@@ -4,13 +4,13 @@ from tfc._runtime.core.attribute cimport Attr, attrs_find
 from tfc._runtime.core.base cimport (
     Slice, checked_add, checked_mul, memory_alloc_aligned, memory_free, slice_is, slice_of,
 )
+from tfc._runtime.core.copy cimport copy_strided
 from tfc._runtime.core.dtype cimport dtype_size
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_of_rank, shape_product
 from tfc._runtime.core.status cimport allocated, status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_allocate, tensor_bytes, tensor_release, tensor_share
 from tfc._runtime.ops.bindings.conv cimport WindowAxis
-from tfc._runtime.ops.bindings.copy cimport copy_strided
 from tfc._runtime.ops.context cimport attr_named, attr_string
 from tfc._runtime.ops.data_format cimport has_channels_first
 from tfc._runtime.ops.kernel cimport OpContext

@@ -107,8 +107,7 @@ cdef bint constant_recall(Ir* ir, Value* value) noexcept nogil:
 cdef bint constant_publish(Ir* ir, const Value* value) noexcept nogil:
     cdef HashMap* constants = &ir.run.engine.constants
     cdef SharedConstant* shared
-    # Data that something else holds too would never look unused to the sweep.
-    if not object_is_unshared(value.tensor.storage) or hash_map_get(constants, key_of(&value.fingerprint)) != NULL:
+    if hash_map_get(constants, key_of(&value.fingerprint)) != NULL:
         return True
     shared = <SharedConstant*>memory_alloc(sizeof(SharedConstant)) if hash_map_reserve(constants, 1) else NULL
     if shared == NULL:
@@ -121,7 +120,10 @@ cdef bint constant_publish(Ir* ir, const Value* value) noexcept nogil:
 cdef bint constant_pin(Ir* ir, Value* value) noexcept nogil:
     cdef bint is_large = tensor_bytes(value.tensor) >= LARGE_BYTES
     if not (is_large and constant_recall(ir, value)):
-        if not constant_compute(ir, value) or (is_large and not constant_publish(ir, value)):
+        if not constant_compute(ir, value):
+            return False
+        # Data that the graph or a variable holds too would never look unused to the sweep.
+        if is_large and object_is_unshared(value.tensor.storage) and not constant_publish(ir, value):
             return False
     ir.folded_bytes += tensor_bytes(value.tensor) if value.is_recomputable and stowage_behind(value) == NULL else 0
     value.is_recomputable = False

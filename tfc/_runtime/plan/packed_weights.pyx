@@ -1,11 +1,13 @@
 from libc.stdint cimport INT64_MAX
 
-from tfc._runtime.core.base cimport Compute, Fingerprint, divide_up, fingerprint_add, fingerprint_add_bytes, slice_make
+from tfc._runtime.core.base cimport (
+    Compute, Fingerprint, align_up, compute_scratch, divide_up, fingerprint_add, fingerprint_add_bytes, slice_make,
+)
 from tfc._runtime.core.public_types cimport TF_FLOAT
 from tfc._runtime.core.shape cimport Shape, shape_of_vector
 from tfc._runtime.core.status cimport allocated
-from tfc._runtime.core.stowage cimport stowage_offer
-from tfc._runtime.core.tensor cimport Tensor, tensor_allocate_data, tensor_of_type, tensor_release
+from tfc._runtime.core.stowage cimport Stowage, stowage_offer
+from tfc._runtime.core.tensor cimport Tensor, tensor_allocate_data, tensor_bytes, tensor_of_type, tensor_release
 from tfc._runtime.ops.bindings.conv cimport (
     ConvGeometry, PackingKey, conv_pack, conv_packed_size, conv_packing_key, conv_packs_losslessly, conv_unpack,
 )
@@ -15,6 +17,9 @@ from tfc._runtime.plan.fused cimport FusedContraction
 from tfc._runtime.plan.ir cimport Ir, Value, ir_add_value, ir_set_constant
 from tfc._runtime.plan.stowed_constants cimport stowage_behind
 
+
+cdef enum:
+    SCRATCH_STEP = 16 << 20  # So that it seldom grows, which takes fresh memory.
 
 cdef struct Layout:
     bint is_convolution
@@ -71,6 +76,19 @@ cdef Fingerprint packing_fingerprint(const Layout* layout, Weights weights) noex
     return fingerprint
 
 
+cdef bint pack_into(Ir* ir, const Layout* layout, Weights weights, Tensor* data) noexcept nogil:
+    cdef Stowage* stowage = stowage_behind(weights.value) if is_lossless(layout) else NULL
+    if stowage != NULL:
+        data.data = compute_scratch(&ir.run.compute, align_up(tensor_bytes(data), SCRATCH_STEP))
+    if not ((tensor_allocate_data(data, ir.status) if stowage == NULL else allocated(data.data != NULL, ir.status))
+            and constant_compute(ir, weights.value)
+            and allocated(pack(&ir.run.compute, layout, weights, <float*>data.data), ir.status)):
+        return False
+    constant_forget(weights.value)
+    return stowage == NULL or stowage_offer(stowage, &ir.run.compute, data, unpack, slice_make(layout, sizeof(Layout)),
+                                            ir.status)
+
+
 cdef Value* packed_weights(Ir* ir, const FusedContraction* contraction, Weights weights) noexcept nogil:
     cdef Layout layout = Layout(contraction.is_convolution, weights.are_transposed, contraction.geometry)
     cdef Shape shape = shape_of_vector(divide_up(min(packed_size(&layout), <size_t>INT64_MAX), sizeof(float)))
@@ -83,14 +101,6 @@ cdef Value* packed_weights(Ir* ir, const FusedContraction* contraction, Weights 
     packed.fingerprint = packing_fingerprint(&layout, weights)
     if constant_recall(ir, packed):
         return packed
-    if not (constant_compute(ir, weights.value) and tensor_allocate_data(&data, ir.status)):
-        return NULL
-    succeeded = allocated(pack(&ir.run.compute, &layout, weights, <float*>data.data), ir.status)
-    constant_forget(weights.value)
-    succeeded = succeeded and ir_set_constant(ir, packed, &data, packed.fingerprint)
+    succeeded = pack_into(ir, &layout, weights, &data) and ir_set_constant(ir, packed, &data, packed.fingerprint)
     tensor_release(&data)
-    if not (succeeded and constant_publish(ir, packed)):
-        return NULL
-    if stowage_behind(weights.value) != NULL and is_lossless(&layout):
-        stowage_offer(stowage_behind(weights.value), packed.tensor, unpack, slice_make(&layout, sizeof(layout)))
-    return packed
+    return packed if succeeded and constant_publish(ir, packed) else NULL

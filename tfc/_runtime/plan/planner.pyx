@@ -1,6 +1,6 @@
 from libc.stdio cimport snprintf
 
-from tfc._runtime.core.base cimport lock_release, lock_shared
+from tfc._runtime.core.base cimport compute_free, lock_release, lock_shared
 from tfc._runtime.core.log cimport log_is_on, log_write
 from tfc._runtime.core.shape cimport Shape, shape_of_rank, shape_text
 from tfc._runtime.core.tensor cimport Tensor
@@ -125,6 +125,7 @@ cdef Plan* plan_build(Run* run, Origin origin, Tensor** arguments, int argument_
     if is_lowered and settle(&ir, freeze_variables) and apply(&ir, PASS_FUSE_LOOPS, fuse_loops) and rewrite(&ir):
         plan = plan_emit(&ir)
     ir_free(&ir)
+    compute_free(&run.compute)  # Packing takes far more scratch than running does.
     if plan != NULL and log_is_on():
         log_plan(plan)
     return plan

@@ -2,12 +2,12 @@
 
 from libc.stdint cimport int32_t, int64_t
 
+from tfc._runtime.core.copy cimport copy_strided
 from tfc._runtime.core.dtype cimport COMPLEX_TYPES, FLOAT_TYPES, dtype_size
 from tfc._runtime.core.public_types cimport TF_COMPLEX64, TF_DOUBLE, TF_FLOAT, TF_INT32, TF_INVALID_ARGUMENT
 from tfc._runtime.core.shape cimport Shape, shape_of_rank
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_int
-from tfc._runtime.ops.bindings.copy cimport copy_strided
 from tfc._runtime.ops.conjugation cimport conjugate_tensor
 from tfc._runtime.ops.context cimport attr_int, input_as_shape, input_with_rank, merge_dim, scratch_array
 from tfc._runtime.ops.kernel cimport OP_WIDEN_HALVES, OpContext

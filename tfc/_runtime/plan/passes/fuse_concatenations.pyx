@@ -1,10 +1,10 @@
 from libc.stdint cimport int64_t
 
 from tfc._runtime.core.base cimport copy_bytes, slice_make
+from tfc._runtime.core.copy cimport copy_strided
 from tfc._runtime.core.shape cimport Shape
 from tfc._runtime.core.tensor cimport tensor_int
 from tfc._runtime.ops.bindings.conv cimport conv_can_stride_output
-from tfc._runtime.ops.bindings.copy cimport copy_strided
 from tfc._runtime.ops.kernel cimport OpContext
 from tfc._runtime.plan.fused cimport FusedContraction, become, contraction_of, contraction_run
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_new, ir_node, node_is

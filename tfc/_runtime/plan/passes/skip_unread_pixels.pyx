@@ -2,11 +2,11 @@ from libc.stdint cimport int64_t
 from libc.string cimport memmove
 
 from tfc._runtime.core.base cimport copy_bytes, divide_up, slice_make
+from tfc._runtime.core.copy cimport copy_strided
 from tfc._runtime.core.public_types cimport TF_FLOAT
 from tfc._runtime.core.shape cimport Shape, shape_of_rank, shape_size
 from tfc._runtime.core.tensor cimport tensor_of_type
 from tfc._runtime.ops.bindings.conv cimport ConvGeometry, WindowAxis
-from tfc._runtime.ops.bindings.copy cimport copy_strided
 from tfc._runtime.ops.kernel cimport OpContext
 from tfc._runtime.plan.fused cimport FusedContraction, become, contraction_of
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_add_private_node, ir_node, private_kernel
