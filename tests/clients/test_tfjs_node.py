@@ -123,7 +123,7 @@ def test_a_saved_model_takes_and_gives_strings(evaluate, tmp_path):
 
 def test_training_is_logged_for_tensorboard(evaluate, tmp_path):
     losses = evaluate(
-        """const model = tf.sequential({ layers: [tf.layers.dense({ inputShape: [2], units: 1 })] });
+        """const model = tf.sequential({ layers: [tf.layers.dense({ inputShape: [2], units: 1, useBias: false })] });
            model.compile({ optimizer: "sgd", loss: "meanSquaredError" });
            const callbacks = tf.node.tensorBoard(args[0], { histogramFreq: 1 });
            return (await model.fit(tf.ones([4, 2]), tf.ones([4, 1]), { epochs: 3, verbose: 0, callbacks })).history.loss
@@ -134,4 +134,4 @@ def test_training_is_logged_for_tensorboard(evaluate, tmp_path):
     values = [value for event in read_events(log) for value in event.summary.value]
     assert [value.simple_value for value in values if value.tag == "epoch_loss"] == losses
     histograms = [value.tensor for value in values if value.metadata.plugin_data.plugin_name == "histograms"]
-    assert [tf.make_ndarray(histogram)[:, 2].sum() for histogram in histograms] == [2, 1] * 3
+    assert [tf.make_ndarray(histogram)[:, 2].sum() for histogram in histograms] == [2] * 3

@@ -50,7 +50,7 @@ def test_split_v(check_op, rng, sizes):
 @pytest.mark.parametrize(
     ("op", "inputs", "attrs", "match"),
     [
-        ("ConcatV2", [[np.zeros(()), np.zeros(())], np.int32(1)], {}, "scalars"),
+        ("ConcatV2", [[np.zeros(()), np.zeros(())], np.int32(0)], {}, "scalars"),
         ("ConcatV2", [[np.zeros((2, 3)), np.zeros((2, 4))], np.int32(0)], {}, "input 1"),
         ("ConcatV2", [[np.zeros((2, 3)), np.zeros(0)], np.int32(0)], {}, "rank"),
         ("ConcatV2", [[np.zeros(2), np.zeros(2)], np.int32(1)], {}, "axis 1"),
@@ -77,8 +77,3 @@ def test_sizes_whose_sum_wraps_around_are_rejected(check_op):
 
 def test_concat_with_the_axis_first(check_op, rng):
     check_op("Concat", np.int32(-1), [random_array(rng, (2, size)) for size in (3, 0, 1)])
-
-
-def test_concatenated_scalars_make_a_vector(check_op, rng):
-    vector = random_array(rng, (3,))
-    check_op("ConcatV2", list(vector), np.int32(0), expected=vector)

@@ -4,9 +4,7 @@ from libc.stdint cimport int64_t
 
 from tfc._runtime.core.dtype cimport QUANTIZED_TYPES
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_QUINT8
-from tfc._runtime.core.shape cimport (
-    MAX_RANK, UNKNOWN, Shape, shape_merge, shape_of_rank, shape_of_vector, shape_product, shape_text,
-)
+from tfc._runtime.core.shape cimport MAX_RANK, UNKNOWN, Shape, shape_merge, shape_of_rank, shape_product, shape_text
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_int
 from tfc._runtime.ops.context cimport (
@@ -56,14 +54,6 @@ cdef int concat_axis_input(const OpContext* ctx) noexcept nogil:
     """The variant is the index of the first value, and the axis comes before or after the values."""
     return 0 if ctx.kernel.variant else ctx.input_count - 1
 
-cdef bint concat_scalars_shape(OpContext* ctx, const Tensor* position) noexcept nogil:
-    """TensorFlow 2.22 refuses them, but older kernels made a vector, which tfjs-node's histograms rely on."""
-    if position != NULL and tensor_int(position, 0) != 0:
-        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "scalars can be concatenated only along axis 0")
-    ctx.outputs[0].shape = shape_of_vector(ctx.input_count - 1)
-    return True
-
-
 cdef bint concat_shape(OpContext* ctx) noexcept nogil:
     cdef int i, axis, rank = UNKNOWN, first = ctx.kernel.variant, end = first + ctx.input_count - 1
     cdef const Tensor* position = input_value(ctx, concat_axis_input(ctx))
@@ -75,7 +65,7 @@ cdef bint concat_shape(OpContext* ctx) noexcept nogil:
     for i in range(first, end):
         rank = max(rank, input_shape(ctx, i).rank)
     if rank == 0:
-        return concat_scalars_shape(ctx, position)
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "scalars cannot be concatenated, only stacked")
     shape[0] = shape_of_rank(rank)
     if rank == UNKNOWN or position == NULL:
         return True
