@@ -16,7 +16,7 @@ enum {
   TRANSFORM_COST = 8,   /* Of one channel at one point, in multiplications. */
   /* Points of a block of tiles, and their products for a chunk of columns, that a thread holds at a time. */
   BLOCK_FLOATS = 96 * 1024,
-  LEAST_BLOCK_TILES = 30,
+  LEAST_BLOCK_TILES = 50,
   MOST_BLOCK_TILES = 96,
   CHUNK_COLS = 64,
   LEAST_DEPTH_STEP = 64,

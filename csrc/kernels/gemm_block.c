@@ -3,10 +3,11 @@
 #include "kernels/gemm_copy.h"
 
 enum {
-  PANEL_BLOCK_FLOATS = 4096, /* Half of a first-level cache. */
-  LEAST_DEPTH_BLOCK = 128,   /* Below this, reloading the sums costs more than missing that cache. */
-  ACTIVATION_FLOATS = 4096,  /* Outputs that are gathered for one call of the activation. */
-  PACKED_ROWS_AT_ONCE = 16,  /* Few enough for the processor to follow each as a stream. */
+  /* A part of a panel that stays in the second-level cache while the rows pass by. Parts that fit the first are no
+   * faster to read, and have the sums reloaded more often. */
+  PANEL_BLOCK_FLOATS = 16 * 1024,
+  ACTIVATION_FLOATS = 4096, /* Outputs that are gathered for one call of the activation. */
+  PACKED_ROWS_AT_ONCE = 16, /* Few enough for the processor to follow each as a stream. */
   PACKED_COLUMN_LENGTH = 64,
 };
 
@@ -25,18 +26,14 @@ void pack_panels(size_t depth, size_t cols, Span rows, Matrix weights, float *pa
   }
 }
 
-size_t gemm_depth_block(const StripKernels *kernels) {
-  return size_max(PANEL_BLOCK_FLOATS / kernels->panel_cols, LEAST_DEPTH_BLOCK);
-}
-
 /* How much of a panel one strip takes: several whole taps, or a part of one. */
 typedef struct {
   size_t taps, depth;
 } DepthStep;
 
 static DepthStep choose_depth_step(const StripKernels *kernels, size_t taps, size_t depth) {
-  if (taps * depth <= LEAST_DEPTH_BLOCK) return (DepthStep){taps, depth};
-  size_t most = gemm_depth_block(kernels);
+  if (taps * depth * kernels->panel_cols <= PANEL_BLOCK_FLOATS) return (DepthStep){taps, depth};
+  size_t most = PANEL_BLOCK_FLOATS / kernels->panel_cols;
   if (depth > most) return (DepthStep){1, align_up(divide_up(depth, divide_up(depth, most)), 16)};
   return (DepthStep){divide_up(taps, divide_up(taps, most / depth)), depth};
 }

@@ -68,9 +68,6 @@ static inline size_t epilogue_cost(const Epilogue *epilogue) {
 /* Writes the given rows of all the panels of a depth x cols matrix. */
 void pack_panels(size_t depth, size_t cols, Span rows, Matrix weights, float *panels);
 
-/* The depth up to which a panel stays in the first-level cache while the rows pass by. */
-size_t gemm_depth_block(const StripKernels *kernels);
-
 /* output = epilogue(input x panels * scale + bias), over whole panels. */
 typedef struct {
   size_t rows, cols, taps, depth; /* The depth is that of one tap. */

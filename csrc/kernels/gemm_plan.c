@@ -3,9 +3,9 @@
 #include "kernels/bfloat16_pairs.h"
 
 enum {
-  /* Weights up to this size stay in the second-level cache while low blocks of rows stream through the first. */
+  /* Weights up to this size stay in the second-level cache while blocks of rows stream through it. */
   CACHED_WEIGHT_FLOATS = 24 * 1024,
-  STREAMED_BLOCK_FLOATS = 5 * 1024, /* The inputs and outputs of such a block. */
+  STREAMED_BLOCK_FLOATS = 40 * 1024, /* The inputs and outputs of such a block. */
   /* Larger weights stream past a block of input that stays in the second-level cache. */
   CACHED_INPUT_FLOATS = 56 * 1024,
   LEAST_CACHED_ROWS = 54,

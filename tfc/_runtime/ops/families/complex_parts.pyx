@@ -1,6 +1,6 @@
 """Putting complex numbers together and taking them apart."""
 
-from libc.math cimport atan2, hypot
+from libc.math cimport atan2, hypot, isfinite, sqrt
 from libc.stdint cimport int64_t
 
 from tfc._runtime.core.dtype cimport COMPLEX_TYPES, dtype_name
@@ -32,7 +32,10 @@ cdef void rearrange(Tile* tile, Floating* parts) noexcept nogil:
             out[2 * i], out[2 * i + 1] = parts[2 * i], -parts[2 * i + 1]
     elif op == MAGNITUDE:
         for i in range(count):
-            out[i] = <Floating>hypot(parts[2 * i], parts[2 * i + 1])
+            if Floating is float and isfinite(parts[2 * i] + parts[2 * i + 1]):  # Their squares fit in doubles.
+                out[i] = <float>sqrt(<double>parts[2 * i] * parts[2 * i] + <double>parts[2 * i + 1] * parts[2 * i + 1])
+            else:
+                out[i] = <Floating>hypot(parts[2 * i], parts[2 * i + 1])
     elif op == ANGLE:
         for i in range(count):
             out[i] = <Floating>atan2(parts[2 * i + 1], parts[2 * i])
