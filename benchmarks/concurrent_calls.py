@@ -34,6 +34,7 @@ def compare(path: Path) -> None:
     inputs = {
         name: np.zeros([size or 1 for size in spec.shape or ()], spec.dtype.name)
         for name, spec in signature.inputs.items()
+        if spec is not None
     }
     signature(inputs)
     rounds = [[runs_per_second(lambda: signature(inputs), callers) for callers in (1, 2)] for _ in range(ROUNDS)]

@@ -8,6 +8,7 @@
 #include "kernels/attention_scores.h"
 #include "kernels/gemm_block.h"
 #include "kernels/gemv.h"
+#include "kernels/thread_scratch.h"
 
 enum {
   MOST_BLOCK_KEYS = 256,
@@ -206,7 +207,7 @@ bool attention_f32(Compute *compute, const Attention *attention) {
   job.score_floats = align_up(job.block_queries * job.block_keys, LINE_FLOATS);
   job.query_floats = align_up(task_queries + QUERY_UNIT, LINE_FLOATS);
   job.thread_floats = job.score_floats + job.key_floats + job.value_floats + 2 * job.query_floats;
-  job.scratch = compute_scratch(compute, (size_t)compute->threads * job.thread_floats * sizeof(float));
+  job.scratch = thread_scratch(compute, &job.thread_floats);
   if (!job.scratch) return false;
   /* Reading the keys and values costs about as much as a tile's rows of arithmetic. */
   size_t vector_cost = (attention->depth + attention->value_depth) / 2 + SOFTMAX_CYCLES_PER_VECTOR;

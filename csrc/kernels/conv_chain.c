@@ -5,16 +5,17 @@
 #include "base/thread_pool.h"
 #include "kernels/conv_forms.h"
 #include "kernels/reduce_block.h"
+#include "kernels/thread_scratch.h"
 
 enum {
   MOST_STAGES = CHAIN_MOST_CONVOLUTIONS + 1, /* The prologue is the first. */
-  CACHED_FLOATS = 48 * 1024,                 /* Of one array, for each thread. */
+  LEAST_CHAINED_FLOATS = 16 * 1024,          /* Of one array, for each thread. */
   WANTED_RING_FLOATS = 40 * 1024,            /* All of a thread's rings together. */
   MOST_RING_FLOATS = 160 * 1024,
   LEAST_BAND_PIXELS = 48, /* Fewer do not repay fetching the weights. */
   MOST_REACH = 16,
-  MOST_REPEATED_PERCENT = 5,
-  IMAGES_PER_THREAD = 4, /* With this many, whole images divide evenly enough. */
+  MOST_REPEATED_PERCENT = 12, /* Passing lines between cores can cost as much. */
+  IMAGES_PER_THREAD = 4,      /* With this many, whole images divide evenly enough. */
 };
 
 /* A stage makes up to `band` lines at a time. All but the last write them to a ring of `ring` lines. */
@@ -58,7 +59,7 @@ bool conv_can_be_chained(const ConvGeometry *geometry) {
          !winograd_tile_size(geometry);
 }
 
-bool outgrows_caches(size_t floats, int threads) { return floats / (size_t)threads > CACHED_FLOATS; }
+bool is_worth_chaining(size_t floats, int threads) { return floats / (size_t)threads > LEAST_CHAINED_FLOATS; }
 
 static size_t parts_per_image(const ConvChain *chain, size_t threads) {
   const ConvGeometry *last = last_geometry(chain);
@@ -201,9 +202,10 @@ static void run_tasks(void *argument, size_t begin, size_t end, int thread) {
   float *rings = job->scratch + (size_t)thread * job->thread_floats;
   for (size_t index = begin; index < end; index++) {
     Compute compute = {.threads = 1, .scratch = rings + job->ring_floats, .scratch_size = job->kernel_bytes};
-    ChainTask task = {job, index / job->parts, rings, job->sums + index * sums_stride(job->chain), compute, {0}, {0}};
+    ChainTask task = {.job = job, .image = index / job->parts, .rings = rings, .compute = compute};
     Span lines = row_part(last_geometry(job->chain)->height.output, 1, job->parts, index % job->parts);
-    memset(task.sums, 0, sums_stride(job->chain) * sizeof(float));
+    size_t stride = sums_stride(job->chain);
+    if (job->arrays->means) task.sums = memset(job->sums + index * stride, 0, stride * sizeof(float));
     task.next[job->chain->count] = lines.begin;
     make_lines(&task, job->chain->count, lines.begin + lines.count);
   }
@@ -232,9 +234,10 @@ bool conv_chain_f32(Compute *compute, const ConvChain *chain, const ChainArrays 
     job.kernel_bytes = size_max(job.kernel_bytes, align_up(size, MEMORY_ALIGNMENT));
     work += (double)geometry->height.output * line_work(geometry);
   }
-  job.thread_floats = job.ring_floats + job.kernel_bytes / sizeof(float);
-  size_t tasks = last_geometry(chain)->batch * job.parts, own_floats = (size_t)compute->threads * job.thread_floats;
-  job.scratch = compute_scratch(compute, (own_floats + tasks * sums_stride(chain)) * sizeof(float));
+  size_t tasks = last_geometry(chain)->batch * job.parts,
+         own_floats = job.ring_floats + job.kernel_bytes / sizeof(float);
+  job.thread_floats = own_floats + (arrays->means ? tasks * sums_stride(chain) : 0);
+  job.scratch = thread_scratch(compute, &job.thread_floats);
   if (!job.scratch) return false;
   job.sums = job.scratch + own_floats;
   parallel_for(compute->threads, tasks, (size_t)(work / 16) / job.parts + 1, run_tasks, &job);

@@ -28,8 +28,8 @@ typedef struct {
 /* Whether a chain can have this convolution in it. */
 bool conv_can_be_chained(const ConvGeometry *geometry);
 
-/* Whether an array is too large to stay in the threads' own caches from one step to the next. */
-bool outgrows_caches(size_t floats, int threads);
+/* Whether an array is so large that passing it from one step to the next costs more than chaining them does. */
+bool is_worth_chaining(size_t floats, int threads);
 
 /* Whether the chain's lines fit the cache, and its threads repeat little of each other's work. */
 bool conv_chain_is_efficient(const ConvChain *chain, int threads);

@@ -6,6 +6,7 @@
 #include "base/thread_pool.h"
 #include "kernels/conv_forms.h"
 #include "kernels/gemm_plan.h"
+#include "kernels/thread_scratch.h"
 #include "kernels/winograd_transforms.h"
 
 enum {
@@ -266,15 +267,12 @@ static bool reserve_scratch(Compute *compute, WinogradJob *job, bool shares_inpu
   job->matrix_stride =
       align_up((job->depth_step + LEAST_CHANNELS) * (form->kernels->panel_cols + form->kernels->lanes), LINE_FLOATS) |
       LINE_FLOATS;
-  job->thread_floats =
-      matrix_floats(job) + form->points * job->products.point_stride + (shares_inputs ? 0 : input_floats);
-  size_t common_floats = zero_floats + (shares_inputs ? input_floats : 0);
-  float *scratch =
-      compute_scratch(compute, (common_floats + (size_t)compute->threads * job->thread_floats) * sizeof(float));
-  if (!scratch) return false;
-  job->zeros = memset(scratch, 0, zero_floats * sizeof(float));
-  job->shared_inputs = shares_inputs ? scratch + zero_floats : NULL;
-  job->scratch = scratch + common_floats;
+  size_t inputs_offset = matrix_floats(job) + form->points * job->products.point_stride;
+  job->thread_floats = inputs_offset + input_floats + zero_floats;
+  job->scratch = thread_scratch(compute, &job->thread_floats);
+  if (!job->scratch) return false;
+  job->zeros = memset(job->scratch + inputs_offset + input_floats, 0, zero_floats * sizeof(float));
+  job->shared_inputs = shares_inputs ? job->scratch + inputs_offset : NULL;
   return true;
 }
 

@@ -3,6 +3,7 @@
 #include "kernels/gemm_block.h"
 #include "kernels/gemm_copy.h"
 #include "kernels/gemv.h"
+#include "kernels/thread_scratch.h"
 
 enum {
   MOST_SCALAR_MULTIPLIES = 64,
@@ -151,7 +152,7 @@ static bool reserve_scratch(Compute *compute, BatchJob *job) {
   size_t panels = divide_up(panel_count(kernels, job->batch.cols), job->column_parts);
   job->panel_floats = align_up(job->depth_step * (panels * kernels->panel_cols + kernels->lanes), LINE_FLOATS);
   job->thread_floats = job->panel_floats + align_up(job->depth_step, LINE_FLOATS) * (BLOCK_ROWS + TILE_ROWS);
-  job->scratch = compute_scratch(compute, (size_t)compute->threads * job->thread_floats * sizeof(float));
+  job->scratch = thread_scratch(compute, &job->thread_floats);
   return job->scratch != NULL;
 }
 

@@ -1,5 +1,7 @@
 """TFC_BFLOAT16, on the instruction sets that compute it without a special instruction, and on any that has one."""
 
+from pathlib import Path
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -35,8 +37,7 @@ def run_layer(lib, rng, input_shape, weight_shape, layer):
 
 @pytest.fixture(scope="module")
 def has_instruction():
-    with open("/proc/cpuinfo") as facts:
-        return "avx512_bf16" in facts.read().split()
+    return "avx512_bf16" in Path("/proc/cpuinfo").read_text().split()
 
 
 @pytest.mark.parametrize("name", LAYERS)

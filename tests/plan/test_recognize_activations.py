@@ -58,7 +58,7 @@ def test_every_spelling_becomes_the_same_formula(check_plan, run_both_ways, name
     for function in SPELLINGS[name]:
         fused, separate = run_both_ways(function)
         np.testing.assert_array_equal(fused, formula)
-        assert (fused != separate).any()
+        assert (fused != separate).any() == (name != "swish")  # Its formula is the very product that the ops make.
         check_plan(function, X, tolerance=3e-7)
 
 

@@ -2,8 +2,6 @@
 
 #include "kernels/isa/sums.h"
 
-#define PANEL_VECTORS (REGISTERS / 8)
-
 enum {
   MOST_VECTORS = PANEL_VECTORS + 1,
   STEPS_PER_PASS = 4,

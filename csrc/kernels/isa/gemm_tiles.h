@@ -3,8 +3,6 @@
 #include "kernels/gemm_strip.h"
 #include "kernels/isa/sums.h"
 
-#define PANEL_VECTORS (REGISTERS / 8)
-
 enum {
   MOST_VECTORS = PANEL_VECTORS + 1,
   STEPS_PER_PASS = 4,

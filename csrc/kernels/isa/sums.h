@@ -2,6 +2,9 @@
 #pragma once
 #include "simd/simd.h"
 
+/* The width of a panel of packed weights, at which a tile's sums fill three quarters of the registers. */
+#define PANEL_VECTORS (REGISTERS / 8)
+
 #if (LANES == 8 && defined(__AVX2__)) || (LANES == 16 && defined(__AVX512F__))
 /* *sum += a * b, in the sum's own register. Given the choice, GCC writes results over the factors instead, so that
  * sums wander through the registers of an unrolled loop, and some are spilled. */

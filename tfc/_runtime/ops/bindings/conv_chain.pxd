@@ -23,6 +23,6 @@ cdef extern from "kernels/conv_chain.h" nogil:
         float* output
         float* means
     bint conv_can_be_chained(const ConvGeometry* geometry)
-    bint outgrows_caches(size_t floats, int threads)
+    bint is_worth_chaining(size_t floats, int threads)
     bint conv_chain_is_efficient(const ConvChain* chain, int threads)
     bint conv_chain_f32(Compute* compute, const ConvChain* chain, const ChainArrays* arrays)

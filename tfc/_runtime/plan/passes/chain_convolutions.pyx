@@ -8,7 +8,7 @@ from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.ops.bindings.conv cimport ConvGeometry
 from tfc._runtime.ops.bindings.conv_chain cimport (
     CHAIN_MOST_CONVOLUTIONS, COVER_ALL_IMAGES, COVER_EACH_IMAGE, COVER_EVERY_PIXEL, ChainArrays, ConvChain, Cover,
-    conv_can_be_chained, conv_chain_f32, conv_chain_is_efficient, outgrows_caches,
+    conv_can_be_chained, conv_chain_f32, conv_chain_is_efficient, is_worth_chaining,
 )
 from tfc._runtime.ops.bindings.elementwise cimport PROGRAM_MAX_OPERANDS
 from tfc._runtime.ops.families.reductions cimport reduction_axes
@@ -57,7 +57,7 @@ cdef bint has_output_of(const Shape* shape, const ConvGeometry* geometry) noexce
 
 
 cdef bint is_large(const Ir* ir, const Value* value) noexcept nogil:
-    return outgrows_caches(value.tensor.size, ir.run.compute.threads)
+    return is_worth_chaining(value.tensor.size, ir.run.compute.threads)
 
 
 cdef bint append(Ir* ir, Links* links, Node* node) noexcept nogil:

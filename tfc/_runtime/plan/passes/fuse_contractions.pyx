@@ -11,7 +11,7 @@ from tfc._runtime.ops.bindings.elementwise cimport (
     Formula,
 )
 from tfc._runtime.ops.bindings.gemm cimport Epilogue
-from tfc._runtime.ops.context cimport attr_float, attr_int, attr_string
+from tfc._runtime.ops.context cimport attr_float, attr_int
 from tfc._runtime.ops.data_format cimport has_channels_first
 from tfc._runtime.ops.kernel cimport OP_VIEW, OpContext
 from tfc._runtime.plan.constants cimport constant_compute
@@ -106,8 +106,7 @@ cdef bint absorb_batch_norm(Fusion* self, Node* node) noexcept nogil:
     cdef double epsilon = attr_float(&ctx, "epsilon")
     cdef size_t col
     cdef int i
-    cdef bint has_channels_first = attr_string(&ctx, "data_format").data[1] == c"C"
-    if (not takes_affine_steps(self) or attr_int(&ctx, "is_training") or has_channels_first
+    if (not takes_affine_steps(self) or attr_int(&ctx, "is_training") or has_channels_first(&ctx)
             or node.inputs[0] != self.head.output):
         return False
     for i in range(1, node.output_count):
