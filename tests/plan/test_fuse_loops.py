@@ -218,6 +218,23 @@ def test_effects_happen_on_every_pass(lib, planned_steps):
         traced.run(session, np.float32([0, 0]))
 
 
+@pytest.mark.parametrize("work", [tf.gather, lambda x, n: float_of(1 // (3 - n))])
+def test_invariant_work_does_not_fail_before_its_assertion(lib, planned_steps, work):
+    def function(x, n):
+        def step(_, total):
+            with tf.control_dependencies([tf.debugging.Assert(n < 3, ["too far"])]):
+                return total + work(x, n) * tf.exp(x)
+
+        return repeat(3, step, x)
+
+    traced = Traced(function, tf.TensorSpec([3]), tf.TensorSpec([], tf.int32))
+    session = traced.session(lib)
+    traced.check(session, np.float32([1, 2, 3]), np.int32(2))
+    assert planned_steps()[-2:] == ["FusedElementwise", LOOP]
+    with fails_with(Code.INVALID_ARGUMENT, "too far"):
+        traced.run(session, np.float32([1, 2, 3]), np.int32(3))
+
+
 @pytest.mark.parametrize(("step", "kind"), [(tf.tanh, CELL), (tf.nn.softmax, LOOP)])
 def test_a_very_long_loop_is_planned_and_ends_at_the_timeout(lib, planned_steps, step, kind):
     traced = Traced(lambda x: repeat(2**31 - 1, lambda _, y: step(y), x), tf.TensorSpec([64]))

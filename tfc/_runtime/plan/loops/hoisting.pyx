@@ -76,6 +76,11 @@ cdef Value* copy_outside(CountedLoop* loop, Node* node, PortKind kind, int rank)
     return copy.outputs
 
 
+cdef bint cannot_fail(CountedLoop* loop, Node* node) noexcept nogil:
+    """Whatever the elements of its inputs. The node is settled."""
+    return node_has_flag(node, OP_VIEW) or maps_first_axis(loop, node) or broadcasts_over_passes(loop, node)
+
+
 cdef bint hoist(CountedLoop* loop, Node* node) noexcept nogil:
     cdef const Tensor* output = node.output_tensors
     cdef PortKind kind = PORT_INVARIANT
@@ -107,13 +112,17 @@ cdef bint hoist(CountedLoop* loop, Node* node) noexcept nogil:
 
 
 cdef bint hoist_nodes(CountedLoop* loop) noexcept nogil:
+    """A failure must not overtake an effect, such as the assertion that was to explain it."""
+    cdef bint follows_effect = False
     cdef Node* node
     cdef size_t position
     for position in range(loop.ir.nodes.count):
         node = ir_node(loop.ir, position)
         node_redirect(node)
+        follows_effect |= node.is_required
         if (node_is_settled(node) and op_type_is_pure(&node.type) and node.guard == NULL and not node.is_required
                 and node.output_count == 1 and node.output_tensors[0].size > 0
-                and dtype_is_plain(node.output_tensors[0].dtype) and not hoist(loop, node)):
+                and dtype_is_plain(node.output_tensors[0].dtype) and (not follows_effect or cannot_fail(loop, node))
+                and not hoist(loop, node)):
             return False
     return True
