@@ -90,13 +90,13 @@ def build_primitives(variant: Variant) -> list[Path]:
     return [job.output for job in jobs]
 
 
-def _render_op_families(modules: list[Path]) -> str:
-    """C that calls every `define_*_ops` function of the runtime, so that no list of them is kept by hand."""
+def _render_definitions(modules: list[Path], kind: str) -> str:
+    """C that calls every `define_*_ops` or `define_*_rules` function, so that no list of them is kept by hand."""
     text = "\n".join((ROOT / module).read_text() for module in modules)
-    names = re.findall(r"^cdef public void (define_\w+_ops)\(\)", text, re.MULTILINE)
+    names = re.findall(rf"^cdef public void (define_\w+_{kind}s)\(\)", text, re.MULTILINE)
     declarations = "".join(f"void {name}(void);\n" for name in names)
     calls = "".join(f"  {name}();\n" for name in names)
-    return f"{declarations}\nvoid define_every_op(void) {{\n{calls}}}\n"
+    return f"{declarations}\nvoid define_every_{kind}(void) {{\n{calls}}}\n"
 
 
 def build_runtime(variant: Variant) -> list[Path]:
@@ -107,7 +107,8 @@ def build_runtime(variant: Variant) -> list[Path]:
     generated = {
         "signature_table.c": signature_table.render_c(ROOT / RUNTIME / "ops/signatures.jsonl"),
         "case_table.c": case_table.render_c(),
-        "op_families.c": _render_op_families(modules),
+        "op_families.c": _render_definitions(modules, "op"),
+        "rule_families.c": _render_definitions(modules, "rule"),
         "version.c": f'const char project_version[] = "{project_version()}";\n',
     }
     jobs = [variant.compile(job.output.relative_to(ROOT), CYTHON_C_FLAGS) for job in translations]

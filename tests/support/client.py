@@ -65,6 +65,7 @@ C_TYPES = {
     "uint64_t": ctypes.c_uint64,
     "size_t": ctypes.c_size_t,
     "TF_PayloadVisitor": ctypes.c_void_p,
+    "TFC_GradientFunction": ctypes.c_void_p,
     "TF_Output": Output,
     "TF_Input": Output,
     "TF_Buffer": Buffer,

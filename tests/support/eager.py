@@ -133,3 +133,20 @@ class Context:
         for definition in [*concrete.graph.as_graph_def().library.function, concrete.function_def]:
             self.add_function(definition)
         return concrete.function_def.signature.name
+
+    def call_traced(self, function, *handles):
+        """Trace a Python function from handles to a list of them, and run what was traced."""
+        lib = self.lib
+        trace = self.own(lib.TFC_BeginTrace(self.pointer), lib.TFC_DeleteTrace)
+        parameters = []
+        for handle in handles:
+            dims = [lib.TFE_TensorHandleDim(handle, axis) for axis in range(lib.TFE_TensorHandleNumDims(handle))]
+            dtype = lib.TFE_TensorHandleDataType(handle)
+            parameters.append(self.own(lib.TFC_TraceAddParameter(trace, dtype, int64s(*dims), len(dims))))
+        results, name = function(*parameters), f"traced_{trace}"
+        traced = self.own(
+            lib.TFC_EndTrace(trace, name.encode(), pointers(results), len(results)), lib.TF_DeleteFunction
+        )
+        lib.TFE_ContextAddFunction(self.pointer, traced)
+        captures = [self.own(lib.TFC_TraceCapture(trace, i)) for i in range(lib.TFC_TraceNumCaptures(trace))]
+        return self.execute(self.op(name, *handles, *captures), room=len(results))

@@ -673,15 +673,28 @@ TF_CAPI_EXPORT extern int64_t TF_DeviceListMemoryBytes(const TF_DeviceList *list
 /* A number that tells apart successive devices of one name. */
 TF_CAPI_EXPORT extern uint64_t TF_DeviceListIncarnation(const TF_DeviceList *list, int index, TF_Status *status);
 
+/* ---- Gradients ---- */
+
+/* Adds nodes for the gradient of the sum of `y` with respect to each of `x`, and stores them in `dy`. Each of `y` is
+ * weighted by its entry of `dx`, or by ones if that array is NULL. The new nodes' names begin with "gradients/", or
+ * with a numbered form of that. A node that calls functions may gain outputs and inputs, for what its gradient needs.
+ *
+ * TF_INVALID_ARGUMENT if no `y` reads some `x`, and TF_NOT_FOUND for an op without a gradient; a failure leaves the
+ * graph as it was. Where every path is cut, as by StopGradient, the gradient's operation is NULL. */
+TF_CAPI_EXPORT extern void TF_AddGradients(TF_Graph *g, TF_Output *y, int ny, TF_Output *x, int nx, TF_Output *dx,
+                                           TF_Status *status, TF_Output *dy);
+
+/* The same with another prefix, which no node may have yet. NULL means the usual one. */
+TF_CAPI_EXPORT extern void TF_AddGradientsWithPrefix(TF_Graph *g, const char *prefix, TF_Output *y, int ny,
+                                                     TF_Output *x, int nx, TF_Output *dx, TF_Status *status,
+                                                     TF_Output *dy);
+
 /* ---- Refused ----
  *
  * These exist so that programs link and start. Each gives TF_UNIMPLEMENTED with the reason if it has a status, writes
  * nothing else, and returns NULL or what is empty. */
 
 /* Not implemented yet. */
-TF_CAPI_EXPORT extern void TF_AddGradientsWithPrefix(TF_Graph *g, const char *prefix, TF_Output *y, int ny,
-                                                     TF_Output *x, int nx, TF_Output *dx, TF_Status *status,
-                                                     TF_Output *dy);
 typedef struct TF_Library TF_Library;
 TF_CAPI_EXPORT extern TF_Library *TF_LoadLibrary(const char *library_filename, TF_Status *status);
 TF_CAPI_EXPORT extern TF_Buffer TF_GetOpList(TF_Library *lib_handle);

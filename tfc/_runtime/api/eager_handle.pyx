@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t
 
-from tfc._runtime.api.support cimport begin_call, client_value, tensor_for_client
+from tfc._runtime.api.support cimport begin_call, client_description, client_value, tensor_for_client
 from tfc._runtime.core.base cimport memory_alloc, memory_free
 from tfc._runtime.core.device cimport cpu_name, device_check
 from tfc._runtime.core.dtype cimport dtype_name
@@ -96,19 +96,19 @@ cdef public TF_DataType TFE_TensorHandleDataType(Handle* handle) noexcept nogil:
 
 
 cdef public void TFE_TensorHandleGetStatus(Handle* handle, Status* status) noexcept nogil:
-    client_value(handle, status)
+    client_description(handle, status)
 
 
 cdef public int TFE_TensorHandleNumDims(Handle* handle, Status* status) noexcept nogil:
-    return UNKNOWN if client_value(handle, status) == NULL else handle.value.shape.rank
+    return UNKNOWN if client_description(handle, status) == NULL else handle.value.shape.rank
 
 
 cdef public int64_t TFE_TensorHandleNumElements(Handle* handle, Status* status) noexcept nogil:
-    return UNKNOWN if client_value(handle, status) == NULL else handle.value.size
+    return UNKNOWN if client_description(handle, status) == NULL else handle.value.size
 
 
 cdef public int64_t TFE_TensorHandleDim(Handle* handle, int dim_index, Status* status) noexcept nogil:
-    if client_value(handle, status) == NULL:
+    if client_description(handle, status) == NULL:
         return UNKNOWN
     if 0 <= dim_index < handle.value.shape.rank:
         return handle.value.shape.dims[dim_index]

@@ -11,6 +11,8 @@ from tfc._runtime.eager.execute cimport op_execute
 from tfc._runtime.eager.handle cimport Handle
 from tfc._runtime.eager.op cimport EagerOp, op_add_inputs, op_attr, op_delete, op_new, op_place, op_reset
 from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDef, ArgDefs, arg_is_list, op_def_find_attr
+from tfc._runtime.tracing.dispatch cimport dispatch_client_op
+from tfc._runtime.tracing.observers cimport innermost_observer
 
 
 cdef public EagerOp* TFE_NewOp(EagerContext* context, const char* name, Status* status) noexcept nogil:
@@ -126,5 +128,9 @@ cdef public TF_AttrType TFE_OpNameGetAttrType(EagerContext* context, const char*
 
 
 cdef public void TFE_Execute(EagerOp* op, Handle** results, int* count, Status* status) noexcept nogil:
-    if begin_call(op, "the op", status) and not_null(count, "num_retvals", status):
+    if not (begin_call(op, "the op", status) and not_null(count, "num_retvals", status)):
+        return
+    if innermost_observer() == NULL:
         op_execute(op, results, count, status)
+    else:
+        dispatch_client_op(op, results, count, status)

@@ -4,4 +4,6 @@
 #include "tensorflow/c/eager/c_api_experimental.h"
 #include "tensorflow/c/eager/dlpack.h"
 #include "tfc/dlpack.h"
+#include "tfc/gradients.h"
 #include "tfc/tfc.h"
+#include "tfc/tracing.h"

@@ -47,10 +47,6 @@ cdef void refuse_while_helper(Status* status) noexcept nogil:
     refuse(status, "this function is internal to TensorFlow; call TF_FinishWhile")
 
 
-cdef void refuse_gradients(Status* status) noexcept nogil:
-    refuse(status, "gradients are not implemented yet")
-
-
 cdef void refuse_op_libraries(Status* status) noexcept nogil:
     refuse(status, "op libraries are not implemented yet")
 
@@ -194,12 +190,6 @@ cdef public ImportResults* TF_GraphImportGraphDefWithResultsNoSerialization(
 
 cdef public void TF_FinishWhileHelper(const TF_WhileParams* params, Status* status, TF_Output* outputs) noexcept nogil:
     refuse_while_helper(status)
-
-
-cdef public void TF_AddGradientsWithPrefix(
-        Graph* graph, const char* prefix, TF_Output* y, int y_count, TF_Output* x, int x_count, TF_Output* dx,
-        Status* status, TF_Output* dy) noexcept nogil:
-    refuse_gradients(status)
 
 
 cdef public TF_Library* TF_LoadLibrary(const char* path, Status* status) noexcept nogil:

@@ -1,10 +1,12 @@
 # What entry points share.
 
+from libc.string cimport memset
+
 from tfc._runtime.core.base cimport Slice, WireWriter, slice_make, slice_of
 from tfc._runtime.core.public_types cimport TF_Buffer
 from tfc._runtime.core.status cimport Status, not_null, status_clear
 from tfc._runtime.core.tensor cimport Tensor
-from tfc._runtime.eager.handle cimport Handle, handle_value
+from tfc._runtime.eager.handle cimport Handle, handle_description, handle_value
 from tfc._runtime.formats.config cimport SessionConfig
 from tfc._runtime.graph.request cimport Request
 from tfc._runtime.plan.session cimport Session
@@ -61,3 +63,19 @@ cdef inline bint begin_call(const void* subject, const char* what, Status* statu
 cdef inline Tensor* client_value(Handle* handle, Status* status) noexcept nogil:
     status_clear(status)
     return handle_value(handle, status)
+
+# The same for what is known of a handle that may be a symbol.
+cdef inline Tensor* client_description(Handle* handle, Status* status) noexcept nogil:
+    status_clear(status)
+    return handle_description(handle, status)
+
+# For an array from a client. `what` is the plural of what it holds.
+cdef extern bint check_array(const void* items, int count, const char* what, Status* status) noexcept nogil
+
+# The same, and that no handle is NULL.
+cdef extern bint check_handles(Handle* const* handles, int count, const char* what, Status* status) noexcept nogil
+
+# Sets them to NULL, unless the array is.
+cdef inline void clear_handles(Handle** handles, int count) noexcept nogil:
+    if handles != NULL and count > 0:
+        memset(handles, 0, count * sizeof(Handle*))

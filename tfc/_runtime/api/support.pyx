@@ -4,11 +4,12 @@ from tfc._runtime.core.base cimport (
     Slice, WireWriter, memory_alloc, memory_alloc_zeroed, memory_free, wire_append, wire_writer, wire_writer_free,
 )
 from tfc._runtime.core.objects cimport object_is_unshared
-from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_UNIMPLEMENTED, TF_Buffer
+from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_OK, TF_UNIMPLEMENTED, TF_Buffer
 from tfc._runtime.core.status cimport Status, allocated, not_null, status_clear, status_fail, status_out_of_memory
 from tfc._runtime.core.tensor cimport (
     ACCESS_EXPOSED, Tensor, storage_is_clients, tensor_clone, tensor_move, tensor_release,
 )
+from tfc._runtime.eager.handle cimport Handle
 from tfc._runtime.formats.config cimport SessionConfig
 from tfc._runtime.graph.request cimport Request, request_check
 from tfc._runtime.plan.session cimport Session
@@ -104,3 +105,17 @@ cdef bint begin_client_run(const Session* session, const Request* request, Tenso
             return False
         memset(output_values, 0, request.fetch_count * sizeof(Tensor*))
     return not_null(session, "the session", status) and request_check(session.engine.graph, request, status)
+
+
+cdef bint check_array(const void* items, int count, const char* what, Status* status) noexcept nogil:
+    if count < 0:
+        return status_fail(status, TF_INVALID_ARGUMENT, "the number of %s is negative", what)
+    return count == 0 or items != NULL or status_fail(status, TF_INVALID_ARGUMENT, "the array of %s is NULL", what)
+
+
+cdef bint check_handles(Handle* const* handles, int count, const char* what, Status* status) noexcept nogil:
+    cdef int i
+    for i in range(count if check_array(handles, count, what, status) else 0):
+        if handles[i] == NULL:
+            return status_fail(status, TF_INVALID_ARGUMENT, "entry %d of the %s is NULL", i, what)
+    return status.code == TF_OK

@@ -17,6 +17,10 @@ cdef enum ObjectKind:
     OBJECT_TABLE
     OBJECT_RANDOM_STREAM
     OBJECT_SUMMARY_WRITER
+    OBJECT_DATASET
+    OBJECT_ITERATOR
+    OBJECT_OPTIONAL
+    OBJECT_SEED_GENERATOR
 
 # Releases what the object holds, but not its own memory. Must cope with fields that are still zero.
 ctypedef void (*Finalizer)(void* instance) noexcept nogil

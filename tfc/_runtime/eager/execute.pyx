@@ -5,20 +5,20 @@ from tfc._runtime.core.base cimport Arena, arena_empty, arena_free, arena_over, 
 from tfc._runtime.core.device cimport cpu_name, device_check
 from tfc._runtime.core.dtype cimport dtype_name
 from tfc._runtime.core.objects cimport object_release, object_retain
-from tfc._runtime.core.public_types cimport TF_CANCELLED, TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_OK
+from tfc._runtime.core.public_types cimport TF_CANCELLED, TF_NOT_FOUND, TF_OK
 from tfc._runtime.core.status cimport Status, arena_new, status_fail, status_ok
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.eager.executor cimport Executor, QueuedWork, executor_submit
 from tfc._runtime.eager.handle cimport Handle, handle_new, handles_release
 from tfc._runtime.eager.job cimport Job, job_run
-from tfc._runtime.eager.op cimport EagerOp, blame_op, op_complete_attrs, op_drop_inputs
+from tfc._runtime.eager.op cimport EagerOp, blame_op, op_complete_attrs, op_count_outputs, op_drop_inputs
 from tfc._runtime.eager.thread_settings cimport thread_executor
 from tfc._runtime.formats.attr_value cimport attr_map_copy
 from tfc._runtime.formats.op_def cimport OpDef
 from tfc._runtime.graph.function cimport Function
 from tfc._runtime.ops.registry cimport op_type_calls_functions
 from tfc._runtime.ops.signature cimport (
-    args_check, args_describe, args_length, kernel_for, signature_complete_attrs, signature_main_dtype,
+    args_check, args_describe, kernel_for, signature_complete_attrs, signature_main_dtype,
 )
 
 
@@ -48,12 +48,9 @@ cdef bint prepare(Job* job, const EagerOp* op, int room, Arena* arena, Status* s
     job.inputs, job.input_count = <Handle**>op.inputs.items, <int>op.inputs.count
     if not (op_complete_attrs(op, &job.attrs, arena, status)
             and (op.device[0] == 0 or counter_load(&op.context.allows_soft_placement)
-                 or device_check(op.device, status))):
+                 or device_check(op.device, status))
+            and op_count_outputs(op, job.attrs, room, &job.output_count, status)):
         return False
-    job.output_count = args_length(signature.outputs, job.attrs)
-    if room < job.output_count:
-        return status_fail(status, TF_INVALID_ARGUMENT, "it has %d outputs, but there is room for only %d",
-                           job.output_count, room)
     job.output_tensors = <Tensor*>arena_new(
         arena, 1, job.output_count * (sizeof(Tensor) + sizeof(Handle*)) + job.input_count * sizeof(Tensor*), status)
     if job.output_tensors == NULL:

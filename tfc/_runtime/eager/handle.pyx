@@ -1,13 +1,20 @@
-from tfc._runtime.core.base cimport counter_load, monitor_enter, monitor_epoch, monitor_leave, monitor_wait
+from tfc._runtime.core.base cimport (
+    counter_load, counter_store, monitor_enter, monitor_epoch, monitor_leave, monitor_wait, pointer_publish,
+)
 from tfc._runtime.core.objects cimport OBJECT_INTERNAL, object_new, object_release
-from tfc._runtime.core.public_types cimport TF_ABORTED, TF_DataType
+from tfc._runtime.core.public_types cimport TF_ABORTED, TF_FAILED_PRECONDITION, TF_DataType
 from tfc._runtime.core.status cimport Status, not_null, status_clear, status_fail, status_pass_on
 from tfc._runtime.core.tensor cimport Tensor, tensor_move, tensor_release
 
 
 cdef void finalize(void* instance) noexcept nogil:
-    tensor_release(&(<Handle*>instance).value)
-    status_clear(&(<Handle*>instance).failure)
+    cdef Handle* handle = <Handle*>instance
+    tensor_release(&handle.value)
+    status_clear(&handle.failure)
+    if handle.identity != NULL:
+        counter_store(&(<Identity*>handle.identity).has_handle, False)
+        object_release(handle.identity)
+    object_release(handle.graph)
 
 
 cdef Handle* handle_new(TF_DataType dtype, Status* status) noexcept nogil:
@@ -34,12 +41,32 @@ cdef bint await_value(const Handle* handle, Status* status) noexcept nogil:
         status, TF_ABORTED, "the op that was to compute this tensor was still queued when the process forked")
 
 
-cdef Tensor* handle_value(Handle* handle, Status* status) noexcept nogil:
+cdef Tensor* handle_description(Handle* handle, Status* status) noexcept nogil:
     if (not_null(handle, "the tensor handle", status)
             and (counter_load(&handle.pending_epoch) == 0 or await_value(handle, status))
             and status_pass_on(&handle.failure, status)):
         return &handle.value
     return NULL
+
+
+cdef Tensor* handle_value(Handle* handle, Status* status) noexcept nogil:
+    if handle == NULL or handle.graph == NULL:
+        return handle_description(handle, status)
+    status_fail(status, TF_FAILED_PRECONDITION, "the tensor '%s:%d' was made while tracing a function, so it has no "
+                "value", handle.symbol.oper.name, handle.symbol.index)
+    return NULL
+
+
+cdef Identity* handle_identify(Handle* handle, Status* status) noexcept nogil:
+    cdef Identity* identity = identity_of(handle)
+    if identity != NULL:
+        return identity
+    identity = <Identity*>object_new(sizeof(Identity), OBJECT_INTERNAL, NULL, status)
+    if identity != NULL:
+        identity.address, identity.has_handle = identity, True
+        if pointer_publish(&handle.identity, identity) != <void*>identity:
+            object_release(identity)
+    return identity_of(handle)
 
 
 cdef void handles_release(Handle** handles, int count) noexcept nogil:

@@ -4,13 +4,15 @@ from libc.stdint cimport int64_t
 
 from tfc._runtime.core.attribute cimport Attr, AttrMap
 from tfc._runtime.core.base cimport Arena, Slice, Vector, WireWriter, arena_empty, arena_free
-from tfc._runtime.core.status cimport Status, status_prefix
+from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
+from tfc._runtime.core.status cimport Status, status_fail, status_prefix
 from tfc._runtime.eager.cancellation cimport Cancellation
 from tfc._runtime.eager.context cimport EagerContext
 from tfc._runtime.eager.handle cimport Handle
 from tfc._runtime.graph.attr_builder cimport AttrBuilder
 from tfc._runtime.graph.function cimport Function
 from tfc._runtime.ops.registry cimport OpType
+from tfc._runtime.ops.signature cimport args_length
 
 
 cdef enum:
@@ -52,6 +54,13 @@ cdef extern const Attr* op_attr(const EagerOp* op, int attr_index) noexcept nogi
 
 # As signature_complete_attrs, but TF_NOT_FOUND for one that is missing, unless it is the type of an input.
 cdef extern bint op_complete_attrs(const EagerOp* op, AttrMap* attrs, Arena* arena, Status* status) noexcept nogil
+
+# Fails if they are more than the client has room for.
+cdef inline bint op_count_outputs(const EagerOp* op, AttrMap attrs, int room, int* count,
+                                  Status* status) noexcept nogil:
+    count[0] = args_length(op.type.signature.outputs, attrs)
+    return count[0] <= room or status_fail(status, TF_INVALID_ARGUMENT,
+                                           "it has %d outputs, but there is room for only %d", count[0], room)
 
 # As a NameAttrList, with defaults filled in.
 cdef extern void op_write(WireWriter* writer, const EagerOp* op) noexcept nogil

@@ -10,6 +10,9 @@ from tfc._runtime.graph.graph cimport Graph, Operation, TF_Output
 cdef extern void edit_begin(Graph* graph) noexcept nogil
 cdef extern void edit_end(Graph* graph) noexcept nogil
 
+# In place of edit_end, if there were only additions.
+cdef extern void edit_end_unchanged(Graph* graph) noexcept nogil
+
 # The new source must have the input's dtype, and a shape that fits the old one's.
 cdef extern bint edit_replace_input(Operation* operation, int position, TF_Output source, Status* status) noexcept nogil
 

@@ -28,6 +28,10 @@ cdef void edit_begin(Graph* graph) noexcept nogil:
 
 cdef void edit_end(Graph* graph) noexcept nogil:
     counter_add(&graph.revision, 1)
+    edit_end_unchanged(graph)
+
+
+cdef void edit_end_unchanged(Graph* graph) noexcept nogil:
     mutex_unlock(&graph.lock)
     lock_release(&graph.editing)
 

@@ -9,6 +9,9 @@ from tfc._runtime.graph.graph cimport TF_Output
 
 cdef extern bint handle_data_set(TF_Output output, Slice proto, Status* status) noexcept nogil
 
+# Says only that it refers to a tensor of this shape.
+cdef extern bint handle_data_set_shape(TF_Output output, const Shape* shape, Status* status) noexcept nogil
+
 # False, writing nothing, if nothing is known.
 cdef extern bint handle_data_write(WireWriter* writer, TF_Output output) noexcept nogil
 

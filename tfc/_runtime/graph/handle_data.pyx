@@ -1,7 +1,8 @@
 from tfc._runtime.core.attribute cimport attrs_find
 from tfc._runtime.core.base cimport (
     WIRE_VARINT, Slice, WireReader, WireWriter, arena_copy, hash_map_get, hash_map_put, slice_make, slice_of,
-    wire_begin, wire_end, wire_find, wire_get_bytes, wire_is_valid_with, wire_put_number, wire_reader,
+    wire_begin, wire_end, wire_find, wire_get_bytes, wire_is_valid_with, wire_put_number, wire_reader, wire_writer,
+    wire_writer_free, wire_written,
 )
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_of_rank
 from tfc._runtime.core.status cimport Status, allocated, arena_new, status_ok
@@ -48,6 +49,23 @@ cdef bint handle_data_set(TF_Output output, Slice proto, Status* status) noexcep
                      status)
 
 
+cdef void write_shape(WireWriter* writer, const Shape* shape) noexcept nogil:
+    cdef size_t begun = wire_begin(writer, HANDLE_TENSOR_SHAPE)
+    shape_proto_write(writer, shape)
+    wire_end(writer, begun)
+
+
+cdef bint handle_data_set_shape(TF_Output output, const Shape* shape, Status* status) noexcept nogil:
+    cdef WireWriter writer = wire_writer()
+    cdef size_t tensor = wire_begin(&writer, HANDLE_TENSOR)
+    write_shape(&writer, shape)
+    wire_end(&writer, tensor)
+    try:
+        return allocated(not writer.out_of_memory, status) and handle_data_set(output, wire_written(&writer), status)
+    finally:
+        wire_writer_free(&writer)
+
+
 cdef const Entry* find_entry(TF_Output* output) noexcept nogil:
     """Moves back through the ops that pass a handle on, until an entry is found."""
     cdef const Entry* entry
@@ -72,7 +90,7 @@ cdef const Shape* declared_shape(const Operation* operation) noexcept nogil:
 
 cdef bint handle_data_write(WireWriter* writer, TF_Output output) noexcept nogil:
     cdef const Entry* entry = find_entry(&output)
-    cdef size_t tensor, shape
+    cdef size_t tensor
     if entry != NULL:
         wire_put_number(writer, HANDLE_IS_SET, WIRE_VARINT, True)
         fields_pass_on(writer, entry.proto, HANDLE_IS_SET)
@@ -81,9 +99,7 @@ cdef bint handle_data_write(WireWriter* writer, TF_Output output) noexcept nogil
         return False
     wire_put_number(writer, HANDLE_IS_SET, WIRE_VARINT, True)
     tensor = wire_begin(writer, HANDLE_TENSOR)
-    shape = wire_begin(writer, HANDLE_TENSOR_SHAPE)
-    shape_proto_write(writer, declared_shape(output.oper))
-    wire_end(writer, shape)
+    write_shape(writer, declared_shape(output.oper))
     wire_put_number(writer, HANDLE_TENSOR_DTYPE, WIRE_VARINT,
                     attrs_find(output.oper.attrs, slice_of("dtype")).values.ints[0])
     wire_end(writer, tensor)

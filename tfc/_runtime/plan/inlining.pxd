@@ -2,8 +2,7 @@
 
 from tfc._runtime.core.attribute cimport AttrMap, FunctionRef
 from tfc._runtime.core.base cimport Slice
-from tfc._runtime.core.status cimport Status
-from tfc._runtime.formats.graph_def cimport FunctionDef, InputName
+from tfc._runtime.formats.graph_def cimport FunctionDef
 from tfc._runtime.formats.op_def cimport ArgDefs
 from tfc._runtime.ops.registry cimport OpType
 from tfc._runtime.plan.ir cimport Ir, Value
@@ -29,13 +28,6 @@ cdef extern bint lower_call(Ir* ir, const Callee* callee, Values inputs, int dep
 
 # A function of the engine's graph, or else an op.
 cdef extern bint find_node_type(Ir* ir, Slice name, OpType* type) noexcept nogil
-
-# Gives each attribute that stands for one of the function's the value of that.
-cdef extern void fill_placeholders(AttrMap attrs, AttrMap given) noexcept nogil
-
-# Narrows the list of tensors that a name in a function refers to, if it has an index. Fails unless it was `found`.
-cdef extern bint narrow_to_index(const InputName* name, bint found, int* start, int* length,
-                                 Status* status) noexcept nogil
 
 # Checks the number and the dtypes of the values.
 cdef extern bint values_check(Ir* ir, Values values, ArgDefs args, AttrMap attrs) noexcept nogil

@@ -1,13 +1,11 @@
 from libc.string cimport memset
 
-from tfc._runtime.core.attribute cimport Attr, AttrMap, FunctionRef, attrs_find
+from tfc._runtime.core.attribute cimport AttrMap, FunctionRef, attrs_find
 from tfc._runtime.core.base cimport (
     Arena, HashMap, Slice, Vector, arena_alloc, arena_free, copy_bytes, hash_map_free, hash_map_get, hash_map_put,
-    hash_map_reserve, mutex_lock, mutex_unlock, slice_of, slice_width, vector_free, vector_push_pointer,
+    hash_map_reserve, mutex_lock, mutex_unlock, slice_of, vector_free, vector_push_pointer,
 )
-from tfc._runtime.core.public_types cimport (
-    TF_ATTR_FUNC, TF_ATTR_PLACEHOLDER, TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_RESOURCE_EXHAUSTED,
-)
+from tfc._runtime.core.public_types cimport TF_NOT_FOUND, TF_RESOURCE_EXHAUSTED
 from tfc._runtime.core.status cimport Status, allocated, arena_text, status_fail, status_out_of_memory, status_prefix
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.formats.attr_value cimport attr_map_parse
@@ -15,6 +13,7 @@ from tfc._runtime.formats.graph_def cimport (
     CONTROL_SLOT, NODE_ATTR, FunctionBody, InputName, NodeDef, function_body_parse,
 )
 from tfc._runtime.formats.op_def cimport ArgDefs, OpDef
+from tfc._runtime.graph.function_operations cimport fill_placeholders, has_dataflow, narrow_to_index
 from tfc._runtime.graph.graph cimport Graph, graph_find_type
 from tfc._runtime.graph.ordering cimport nodes_index, nodes_order
 from tfc._runtime.graph.request cimport Request
@@ -22,7 +21,7 @@ from tfc._runtime.ops.invoke cimport blame_node
 from tfc._runtime.ops.registry cimport OpType, op_type_has_effects, op_type_is_call
 from tfc._runtime.ops.signature cimport arg_length, args_check, args_find, signature_complete_attrs
 from tfc._runtime.plan.graph_lowering cimport lower_instance
-from tfc._runtime.plan.instances cimport has_dataflow, instance_obtain
+from tfc._runtime.plan.instances cimport instance_obtain
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_add_node, ir_new
 
 
@@ -86,15 +85,6 @@ cdef bint bind(Call* call, Slice name, Values values, const OpDef* signature, At
     return True
 
 
-cdef bint narrow_to_index(const InputName* name, bint found, int* start, int* length, Status* status) noexcept nogil:
-    if not found or (name.has_index and name.index >= length[0]):
-        return status_fail(status, TF_INVALID_ARGUMENT, "there is no tensor '%.*s:%.*s:%d'", slice_width(name.node),
-                           name.node.data, slice_width(name.output), name.output.data, name.index)
-    if name.has_index:
-        start[0], length[0] = start[0] + name.index, 1
-    return True
-
-
 cdef bint gather(Call* call, const InputName* name) noexcept nogil:
     """Appends the values that a name stands for: a whole list, unless it has an index."""
     cdef const Binding* binding = <const Binding*>hash_map_get(&call.bindings, name.node)
@@ -123,20 +113,6 @@ cdef bint gather_all(Call* call, const InputName* names, int count, Values* valu
     if values.items != NULL:
         copy_bytes(values.items, call.gathered.items, values.count * sizeof(Value*))
     return values.items != NULL
-
-
-cdef void fill_placeholders(AttrMap attrs, AttrMap given) noexcept nogil:
-    cdef Attr* attr
-    cdef const Attr* value
-    cdef int i, index
-    for i in range(attrs.count):
-        attr = &attrs.items[i]
-        for index in range(attr.count if attr.type == TF_ATTR_FUNC else 0):
-            fill_placeholders(attr.values.functions[index].attrs, given)
-        value = attrs_find(given, attr.values.strings[0]) if attr.type == TF_ATTR_PLACEHOLDER else NULL
-        if value != NULL:
-            attr[0] = Attr(name=attr.name, type=value.type, is_list=value.is_list, count=value.count,
-                           values=value.values)
 
 
 cdef bint lower_body_node(Call* call, const NodeDef* node) noexcept nogil:

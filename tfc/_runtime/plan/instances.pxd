@@ -7,8 +7,5 @@ from tfc._runtime.plan.inlining cimport Callee
 from tfc._runtime.plan.ir cimport Ir
 
 
-# Whether the body needs this.
-cdef extern bint has_dataflow(const FunctionBody* body) noexcept nogil
-
 # The request whose feeds are the arguments and whose fetches are the results. Needs the engine's planning lock.
 cdef extern const Request* instance_obtain(Ir* ir, const Callee* callee, const FunctionBody* body) noexcept nogil

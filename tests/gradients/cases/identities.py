@@ -1,0 +1,17 @@
+import numpy as np
+
+from support.gradient_cases import Case, case, complex_, ints, real
+
+CASES = [
+    case("Identity", real(2, 3)),
+    case("Snapshot", real(2, 3)).but(in_tensorflow=False),
+    case("IdentityN", [real(2), ints(1, 2), real(3)]),
+    case("EnsureShape", real(2, 3), shape=[2, None]),
+    case("PlaceholderWithDefault", real(2), shape=None),
+    case("Reshape", real(2, 3), ints(3, -1)),
+    case("ExpandDims", real(2, 3), np.int32(-2)),
+    case("Squeeze", real(2, 1, 3)),
+    case("Cast", real(3), DstT=np.complex128),
+    case("Cast", complex_(3), DstT=np.float64),
+    Case("Cast", lambda op, x: op("Cast", x, DstT=np.float32), [real(3)], in_float64=lambda x: x),
+]

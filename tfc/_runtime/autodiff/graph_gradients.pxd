@@ -1,0 +1,27 @@
+# Reverse mode on the nodes of a graph, which are put on a tape in an order in which they could have run.
+
+from libc.stdint cimport int64_t
+
+from tfc._runtime.autodiff.backpropagation cimport Question
+from tfc._runtime.autodiff.tape cimport Tape
+from tfc._runtime.core.status cimport Status
+from tfc._runtime.graph.graph cimport Graph, TF_Output
+from tfc._runtime.tracing.tracer cimport Tracer
+
+
+# A persistent tape of what lies between the sources and the targets, which are symbols of the tracer. NULL on failure.
+cdef extern Tape* graph_tape(Tracer* tracer, Question question, int64_t followed_types, Status* status) noexcept nogil
+
+# What a client asks for. A missing gradient has a NULL operation.
+cdef struct GraphQuestion:
+    const char* prefix  # May be NULL.
+    const TF_Output* targets
+    const TF_Output* seeds  # May be NULL, as may the operation of any.
+    int target_count
+    const TF_Output* sources
+    int source_count
+    bint allows_unreachable  # Else it is TF_INVALID_ARGUMENT if no target reads a source, even indirectly.
+
+# Adds nodes for the gradients, or changes nothing. If `rows` is NULL they are all dense.
+cdef extern bint graph_add_gradients(Graph* graph, const GraphQuestion* question, TF_Output* gradients,
+                                     TF_Output* rows, Status* status) noexcept nogil
