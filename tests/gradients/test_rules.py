@@ -114,7 +114,8 @@ def test_first_and_second_derivatives(lib, reference, rng, case):
             np.testing.assert_equal(trial.by_one_input(context, index), gradient)
     trial.in_graph("shapes", lib)
     trial.in_graph("ranks", lib)
-    trial.in_graph("ranks", reference)
+    if case.runs_on_tensorflow:
+        trial.in_graph("ranks", reference)
     if not case.needs_ranks:
         trial.in_graph("nothing", lib)
     if case.in_tensorflow:

@@ -49,6 +49,7 @@ class Case:
     in_float64: Callable | None = None  # The same on NumPy arrays, for an op whose kernels are narrower.
     needs_ranks: bool = False  # Its gradient cannot be built without them, nor without its constants' values.
     in_tensorflow: bool = True  # TensorFlow has this gradient, and gets it right.
+    runs_on_tensorflow: bool = True  # Its CPU kernels take these attributes.
 
     def but(self, **changes):
         return dataclasses.replace(self, **changes)

@@ -35,7 +35,7 @@ CASES = [
     *all_three(VOLUMETRIC, (1, 3, 4, 3, 2), (2, 2, 2, 2, 3), (1, 3, 2, 3, 3), strides=[1, 1, 2, 1, 1], padding="SAME"),
     case("Conv2D", real(1, 4, 4, 2), real(3, 2, 2, 3), **EXPLICIT),
     case("DepthwiseConv2dNative", real(1, 4, 4, 2), real(3, 2, 2, 1), **EXPLICIT),
-    case("Conv2D", real(1, 5, 4, 2), real(2, 2, 2, 3), **DILATED),
+    beyond_tensorflow("Conv2D", real(1, 5, 4, 2), real(2, 2, 2, 3), **DILATED),
     beyond_tensorflow("DepthwiseConv2dNative", real(1, 5, 4, 2), real(2, 2, 2, 1), **DILATED),
     grouped((1, 4, 4, 4), (2, 2, 2, 6), **SAME),
     grouped((1, 4, 4, 3), (2, 2, 1, 6), **SAME),

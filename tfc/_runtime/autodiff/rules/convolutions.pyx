@@ -2,9 +2,12 @@
 
 from libc.stdint cimport int64_t
 
-from tfc._runtime.autodiff.algebra cimport concat, int_vector, reshape_like, shape_of_term
-from tfc._runtime.autodiff.builder cimport Draft, Term, apply, draft, draft_finish, draft_set, with_int, with_string
+from tfc._runtime.autodiff.algebra cimport concat, dim_of_term, int32_scalar, int_vector, reshape_like, shape_of_term
+from tfc._runtime.autodiff.builder cimport (
+    Draft, Term, apply, draft, draft_finish, draft_give, draft_new, draft_set, nth, with_int, with_string,
+)
 from tfc._runtime.autodiff.rule cimport BILINEAR, USES_X0, Backward, define_rule, finish_like, forward_attr, forward_int
+from tfc._runtime.core.attribute cimport Attr
 from tfc._runtime.core.base cimport slice_is
 from tfc._runtime.core.public_types cimport TF_INT32
 from tfc._runtime.core.status cimport either
