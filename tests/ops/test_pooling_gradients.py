@@ -89,3 +89,24 @@ def test_bad_input_is_rejected(check_op, reference, rng):
     across = {"ksize": [1, 1, 1, 2], "strides": [1, 1, 1, 2], "padding": "VALID"}
     pooled = images[..., :1]
     check_op.rejects("MaxPoolGrad", images, pooled, pooled, code=Code.UNIMPLEMENTED, match="channels", **across)
+
+
+@pytest.mark.parametrize("dtype", REAL_DTYPES)
+def test_second_gradient_reads_at_the_first_maximum(check_op, reference, rng, dtype):
+    images, pooled, _ = max_inputs(reference, rng, (2, 7, 6, 5), WINDOW, dtype)
+    check_op("MaxPoolGradGrad", images, pooled, random_array(rng, images.shape, dtype), **WINDOW)
+
+
+def test_second_gradient_with_list_inputs_and_in_three_dimensions(check_op, reference, rng):
+    images, pooled, _ = max_inputs(reference, rng, (2, 7, 6, 5), WINDOW)
+    lists = np.int32(WINDOW["ksize"]), np.int32(WINDOW["strides"])
+    check_op("MaxPoolGradGradV2", images, pooled, random_array(rng, images.shape), *lists, padding="SAME")
+    images = random_array(rng, (2, 5, 4, 3, 2))
+    (pooled,) = run_op(reference, "MaxPool3D", [images], VOLUME)
+    check_op("MaxPool3DGradGrad", images, pooled, random_array(rng, images.shape), **VOLUME)
+
+
+def test_second_gradient_refuses_other_shapes(check_op, reference, rng):
+    images, pooled, _ = max_inputs(reference, rng, (2, 7, 6, 5), WINDOW)
+    check_op.rejects("MaxPoolGradGrad", images, images, images, match="orig_output must have shape", **WINDOW)
+    check_op.rejects("MaxPoolGradGrad", images, pooled, pooled, match="grad must have shape", **WINDOW)

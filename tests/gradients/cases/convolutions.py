@@ -41,7 +41,11 @@ CASES = [
     grouped((1, 4, 4, 3), (2, 2, 1, 6), **SAME),
     grouped((1, 4, 4, 3), (2, 2, 2, 4), **CHANNELS_FIRST).but(runs_on_tensorflow=False),
     beyond_tensorflow(
-        "Conv", real(1, 2, 3, 3, 2), real(2, 2, 2, 2, 1), strides=[1] * 5, padding="EXPLICIT",
+        "Conv",
+        real(1, 2, 3, 3, 2),
+        real(2, 2, 2, 2, 1),
+        strides=[1] * 5,
+        padding="EXPLICIT",
         explicit_paddings=[0, 0, 1, 0, 0, 2, 1, 1, 0, 0],
     ),
     beyond_tensorflow("Conv2D", real(2, 2, 5, 4), real(2, 2, 2, 3), **CHANNELS_FIRST),

@@ -60,7 +60,9 @@ CASES = [
     case("MaxPoolWithArgmax", distinct(2, 4, 3, 2), **PLANAR),
     case("MaxPool3D", distinct(*VOLUME, dtype="float32"), **CUBES).but(in_float64=in_cubes(np.max)),
     maxima_and_back(["MaxPool", "MaxPoolGrad", "MaxPoolGradGrad"], **PLANAR),
-    maxima_and_back(["MaxPoolV2", "MaxPoolGradV2", "MaxPoolGradGradV2"], ints(*SIZES), ints(*STRIDES), padding="SAME").but(in_tensorflow=False),
+    maxima_and_back(
+        ["MaxPoolV2", "MaxPoolGradV2", "MaxPoolGradGradV2"], ints(*SIZES), ints(*STRIDES), padding="SAME"
+    ).but(in_tensorflow=False),
     maxima_and_back(["MaxPool3D", "MaxPool3DGrad", "MaxPool3DGradGrad"], **CUBES).but(
         inputs=[distinct(*VOLUME, dtype="float32"), real(*VOLUME, dtype="float32")], in_float64=cubes_and_back
     ),
