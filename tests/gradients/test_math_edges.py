@@ -16,13 +16,14 @@ PAIRS = [grid.ravel() for grid in np.meshgrid(SPECIAL, SPECIAL)]
 TIED = np.array([[1, 3, 3], [0, 3, 0], [0, 0, 0], [2, 0, 3]], np.float32)
 X = real()  # Marks the place of an input that the test supplies.
 
-UNARY = """Abs Sign Square Sqrt Rsqrt Reciprocal Log Log1p Asin Acos Atanh Acosh Asinh Atan Tan Exp Expm1 Sin Cos Sinh Cosh
-    Erf Erfc Tanh Sigmoid Relu Relu6 LeakyRelu Elu Selu Softplus Softsign Softmax LogSoftmax L2Loss""".split()
+UNARY = """Abs Sign Square Sqrt Rsqrt Reciprocal Log Log1p Asin Acos Atanh Acosh Asinh Atan Tan Exp Expm1 Sin Cos Sinh
+    Cosh Erf Erfc Tanh Sigmoid Relu Relu6 LeakyRelu Elu Selu Softplus Softsign Softmax LogSoftmax L2Loss"""
 BINARY = """Maximum Minimum Pow RealDiv DivNoNan MulNoNan Xlogy Xlog1py Xdivy Atan2 SquaredDifference FloorMod
-    ReluGrad Relu6Grad EluGrad SeluGrad""".split()
+    ReluGrad Relu6Grad EluGrad SeluGrad"""
 EDGES = [
-    *((case(name, X), [SPECIAL]) for name in UNARY),
-    *((case(name, X, X), PAIRS) for name in BINARY),
+    *((case(name, X), [SPECIAL]) for name in UNARY.split()),
+    *((case(name, X, X), PAIRS) for name in BINARY.split()),
+    (case("ClipByValue", X, X, X), [SPECIAL, np.float32(-1), np.float32(1)]),
     *(
         (case(name, X, axes), [TIED])
         for name in ["Mean", "Max", "Min", "Prod", "EuclideanNorm"]
@@ -78,12 +79,6 @@ def test_the_complex_origin(context, name):
     np.testing.assert_allclose(gradients_of(context, formula, z), gradients_on_tensorflow(formula, z), rtol=1e-6)
 
 
-def test_clipping_passes_the_gradient_at_its_bounds(context):
-    dx, low, high = gradients_of(context, case("ClipByValue", X, X, X).formula, SPECIAL, np.float32(-1), np.float32(1))
-
-    assert (dx.tolist(), low, high) == ([0, 1, 1, 1, 1, 0, 0], 1, 2)
-
-
 def test_a_running_product_through_several_zeros(context):
     x = np.array([2, 0, 3, 0, 5], np.float32)
 
@@ -120,7 +115,7 @@ def test_steps_and_sequences_have_no_gradient(context, constant):
 def test_check_numerics_checks_the_gradient(context):
     formula = case("CheckNumerics", X, message="the logits").formula
 
-    with pytest.raises(StatusError, match="the gradient at: the logits.*NaN"):
+    with pytest.raises(StatusError, match=r"the gradient at: the logits.*NaN"):
         gradients_of(context, formula, np.float32(1), seed=np.float32("nan"))
 
 

@@ -37,6 +37,6 @@ CASES = [
     case("Select", MASK[:, 0], real(2, 3), real(2, 3)),
     case("SelectV2", MASK, real(3), real(2, 1, 1)),
     case("ClipByValue", real(12), real(12), real(12)).but(in_tensorflow=False),
-    case("ClipByValue", real(3, 4), real(adjust=lambda x: -0.5), real(adjust=lambda x: 0.5)).but(in_tensorflow=False),
+    case("ClipByValue", real(3, 4), real(adjust=lambda x: -0.5), real(adjust=lambda x: 0.5)),
     case("ClipByValue", complex_(12), np.complex128(-0.5 - 0.2j), np.complex128(0.3 + 0.6j)).but(in_tensorflow=False),
 ]

@@ -75,28 +75,24 @@ cdef void div_rule(Backward* op) noexcept nogil:
 
 
 cdef void remainder_rule(Backward* op) noexcept nogil:
-    cdef Term* quotient
+    cdef bint rounds_down = op.rule.variant
     if op.wanted[0]:
         set_gradient(op, 0, op.dy[0])
     if op.wanted[1]:
-        quotient = apply(either(op.rule.variant, "FloorDiv", "TruncateDiv"), op.x[0], op.x[1])
-        chain(op, 1, neg(quotient))
-
-
-cdef void chain_unless_zero(Backward* op) noexcept nogil:
-    """For x f(y), which is zero wherever x is."""
-    if op.wanted[0]:
-        chain(op, 0, apply(op.rule.op_name, cast(compare_with_zero("NotEqual", op.x[0]), op.x[0].tensor.dtype), op.x[1]))
+        chain(op, 1, neg(apply(either(rounds_down, "FloorDiv", "TruncateDiv"), op.x[0], op.x[1])))
 
 
 cdef void xlogy_rule(Backward* op) noexcept nogil:
-    chain_unless_zero(op)
+    cdef bint adds_one = op.rule.variant
+    if op.wanted[0]:
+        chain(op, 0, apply(either(adds_one, "Log1p", "Log"), op.x[1]))
     if op.wanted[1]:
-        chain(op, 1, apply("Xdivy", op.x[0], plus_number(op.x[1], 1) if op.rule.variant else op.x[1]))
+        chain(op, 1, apply("Xdivy", op.x[0], plus_number(op.x[1], 1) if adds_one else op.x[1]))
 
 
 cdef void xdivy_rule(Backward* op) noexcept nogil:
-    chain_unless_zero(op)
+    if op.wanted[0]:
+        chain(op, 0, apply("Xdivy", cast(compare_with_zero("NotEqual", op.x[0]), op.x[0].tensor.dtype), op.x[1]))
     if op.wanted[1]:
         chain(op, 1, apply("Xdivy", neg(op.x[0]), apply("Square", op.x[1])))
 

@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t
 
 from tfc._runtime.autodiff.algebra cimport (
-    cast, concat, conjugate, divide, int32_scalar, int_vector, mul, number_like, ones_like, rank_of_term, reshape_like,
+    cast, concat, conjugate, int32_scalar, int_vector, mul, number_like, ones_like, rank_of_term, reshape_like,
     shape_of_term, shape_of_term_as, size_of_term, sum_to_shape_of,
 )
 from tfc._runtime.autodiff.builder cimport Term, apply, draft, draft_finish, term_constant, with_int
@@ -120,7 +120,8 @@ cdef void prod_rule(Backward* op) noexcept nogil:
 
 
 cdef void euclidean_norm_rule(Backward* op) noexcept nogil:
-    op.dx[0] = mul(op.x[0], with_kept_axes(op, divide(without_imaginary_part(op.dy[0]), op.y[0])))
+    op.dx[0] = mul(apply("DivNoNan", op.x[0], with_kept_axes(op, op.y[0])),
+                   with_kept_axes(op, without_imaginary_part(op.dy[0])))
 
 
 cdef void l2_loss_rule(Backward* op) noexcept nogil:
