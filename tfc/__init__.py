@@ -9,19 +9,24 @@ if TYPE_CHECKING:
     from tfc import capi as capi
     from tfc import errors as errors
     from tfc import raw_ops as raw_ops
+    from tfc._accumulator import ForwardAccumulator as ForwardAccumulator
     from tfc._bindings.graph import Graph as Graph
     from tfc._bindings.graph import Operation as Operation
     from tfc._bindings.graph import Output as Output
     from tfc._bindings.tensor import Tensor as Tensor
     from tfc._creation import constant as constant
     from tfc._creation import from_dlpack as from_dlpack
+    from tfc._custom_gradient import custom_gradient as custom_gradient
     from tfc._dtype_names import *  # noqa: F403
     from tfc._dtypes import DType as DType
+    from tfc._function import function as function
+    from tfc._indexed_slices import IndexedSlices as IndexedSlices
     from tfc._model import Model as Model
     from tfc._model import load as load
     from tfc._session import Session as Session
     from tfc._signature import Signature as Signature
     from tfc._specs import TensorSpec as TensorSpec
+    from tfc._tape import GradientTape as GradientTape
     from tfc._variable import Variable as Variable
 
 _DTYPE_NAMES = """
@@ -39,6 +44,11 @@ _MODULE_OF = {
     "DType": "_dtypes",
     "Tensor": "_bindings.tensor",
     "Variable": "_variable",
+    "IndexedSlices": "_indexed_slices",
+    "GradientTape": "_tape",
+    "ForwardAccumulator": "_accumulator",
+    "custom_gradient": "_custom_gradient",
+    "function": "_function",
     "constant": "_creation",
     "from_dlpack": "_creation",
     **dict.fromkeys(_DTYPE_NAMES.split(), "_dtype_names"),

@@ -9,9 +9,9 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from tfc._bindings.tensor import Tensor, copy_to_tensor, tensor_of_capsule
-from tfc._dtypes import DTypeLike, as_dtype
-from tfc._values import as_array
+from tfc._bindings.execution import execute
+from tfc._bindings.tensor import Tensor, copy_to_tensor, is_recording, is_symbolic, tensor_of_capsule
+from tfc._dtypes import DType, DTypeLike, as_dtype
 
 _DLPACK_VERSION = (1, 1)
 _DLPACK_CPU = (1, 0)
@@ -24,17 +24,21 @@ def constant(
 
     Without a dtype, an array keeps its own, and Python's floats and ints become float32 and int32, or int64 if they
     must. A conversion may round floats; any other loss raises an error that is both a TypeError and a ValueError.
-    With a shape, the elements are rearranged into it, or a single one fills it.
+    With a shape, the elements are rearranged into it, or a single one fills it. Gradients and traces pass through.
 
     >>> tfc.constant([1, 2], tfc.float32)
     tfc.Tensor([1., 2.], shape=(2,), dtype=float32)
     """
     wanted = None if dtype is None else as_dtype(dtype)
+    tensor = copy_to_tensor(value, wanted)
     if shape is None:
-        return copy_to_tensor(value, wanted)
-    array, wanted = as_array(value, wanted)
+        return tensor
     sizes: Any = shape
     dims = tuple(map(operator.index, sizes if np.ndim(sizes) else [sizes]))
+    if is_symbolic(tensor) or is_recording([tensor]):
+        op_name = "BroadcastTo" if tensor.shape == () else "Reshape"
+        return execute(op_name, [tensor, copy_to_tensor(dims, DType.int64)], {}, ["output"])[0][0]
+    array, wanted = tensor.numpy(), tensor.dtype
     if min(dims, default=0) < 0 or array.size not in (1, math.prod(dims)):
         raise ValueError(f"{array.size} elements cannot have the shape {dims}")
     return copy_to_tensor(np.broadcast_to(array.reshape(()), dims) if array.size == 1 else array.reshape(dims), wanted)

@@ -9,14 +9,17 @@ import numpy as np
 
 from tfc._attr_values import encode_attribute
 from tfc._bindings.execution import execute
-from tfc._bindings.tensor import Operand, Tensor, as_tensor
+from tfc._bindings.tensor import Operand, Tensor, as_tensor, is_symbolic, is_tracing
 from tfc._dtypes import DType
+from tfc._specs import is_fully_known, shape_admits
 
 _VALID_KEYS = "an index is made of integers, slices, None and ..., or is one boolean mask"
 
 
 def _masked(tensor: Tensor, mask: Tensor) -> Tensor:
-    if not mask.shape or mask.shape != tensor.shape[: mask.ndim]:
+    if not mask.shape:
+        raise IndexError(f"a mask must have a known rank of 1 or more, but its shape is {mask.shape}")
+    if not shape_admits(mask.shape, tensor.shape and tensor.shape[: mask.ndim]):
         raise IndexError(f"a mask of shape {mask.shape} does not match the first dimensions of {tensor.shape}")
     [[positions]] = execute("Where", [mask], {}, ["index"])
     return execute("GatherNd", [tensor, positions], {}, ["output"])[0][0]
@@ -77,7 +80,48 @@ def _sliced(tensor: Tensor, key: tuple[Any, ...]) -> Tensor:
     return execute("StridedSlice", [tensor, *map(as_tensor, np.array(bounds, np.int64).T)], {**masks}, ["output"])[0][0]
 
 
+def _is_deferred(item: object) -> bool:
+    """Whether its value is known only when the traced function runs."""
+    if isinstance(item, slice):
+        return any(map(_is_deferred, (item.start, item.stop, item.step)))
+    return is_symbolic(item) if isinstance(item, Tensor) else isinstance(item, Operand) and is_tracing()
+
+
+def _bound(item: Any) -> Any:
+    if _is_deferred(item) and not item.shape and "int" in item.dtype.name:
+        return item
+    if isinstance(item, bool) or _is_deferred(item) or not hasattr(item, "__index__"):
+        raise TypeError(f"{_VALID_KEYS}; got {item!r}")
+    return max(-(2**62), min(operator.index(item), 2**62))
+
+
+def _sliced_when_run(tensor: Tensor, key: tuple[Any, ...]) -> Tensor:
+    """Leaves all to the op, for shapes and indices that a trace does not know."""
+    masks = dict.fromkeys(["begin", "end", "ellipsis", "new_axis", "shrink_axis"], 0)
+    bounds = []
+    for place, item in enumerate(key):
+        if item is None or item is Ellipsis:
+            masks["new_axis" if item is None else "ellipsis"] |= 1 << place
+            bounds.append([0, 0, 1])
+        elif isinstance(item, slice):
+            masks["begin"] |= (item.start is None) << place
+            masks["end"] |= (item.stop is None) << place
+            bounds.append([1 if part is None else _bound(part) for part in (item.start, item.stop, item.step)])
+        else:
+            masks["shrink_axis"] |= 1 << place
+            position = _bound(item)
+            bounds.append([position, position + 1, 1])
+    if not bounds:
+        return tensor
+    vectors = [as_tensor(column, DType.int64) for column in zip(*bounds, strict=True)]
+    attributes = {f"{name}_mask": encode_attribute("int", mask) for name, mask in masks.items()}
+    return execute("StridedSlice", [tensor, *vectors], attributes, ["output"])[0][0]
+
+
 def index(tensor: Tensor, key: object) -> Tensor:
     if isinstance(key, (Operand, np.ndarray, list)) and (mask := as_tensor(key)).dtype is DType.bool:
         return _masked(tensor, mask)
-    return _sliced(tensor, key if isinstance(key, tuple) else (key,))
+    items = key if isinstance(key, tuple) else (key,)
+    if is_fully_known(tensor.shape) and not any(map(_is_deferred, items)):
+        return _sliced(tensor, items)
+    return _sliced_when_run(tensor, items)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
     from tfc._bindings.tensor import Tensor
 
+_Contents = tuple[set[type], list[object]]
+
 _NESTINGS = {list, tuple, range}
 _SCALARS = {bool, int, float, complex, str, bytes}
 _DEEPEST_NESTING = 64  # NumPy's own limit, which also ends the search in a list that holds itself.
@@ -28,7 +30,7 @@ def _is_plain(kind: type) -> bool:
     return issubclass(kind, (*_NESTINGS, *_SCALARS)) and not issubclass(kind, np.generic)
 
 
-def _survey(value: object) -> tuple[set[type], list[object]]:
+def survey(value: object) -> _Contents:
     """The types of what nested lists hold, and those of their items that are not plain."""
     kinds: set[type] = set()
     others: list[object] = []
@@ -70,8 +72,8 @@ def _integer_array(value: Any, dtype: DType | None) -> NDArray[Any]:
     raise ConversionError(f"an integer does not fit in {dtype or 'int64'}")
 
 
-def _nested_array(value: object, dtype: DType | None) -> tuple[NDArray[Any], DType]:
-    kinds, others = _survey(value)
+def _nested_array(value: object, dtype: DType | None, contents: _Contents | None) -> tuple[NDArray[Any], DType]:
+    kinds, others = contents or survey(value)
     if any(issubclass(kind, (str, bytes)) for kind in kinds):
         return np.array(value, object), DType.string  # NumPy's own strings drop trailing NULs.
     if not kinds:
@@ -88,9 +90,12 @@ def _nested_array(value: object, dtype: DType | None) -> tuple[NDArray[Any], DTy
     return array, DType.float32 if array.dtype.kind == "f" else dtype_of_numpy(array.dtype)
 
 
-def as_array(value: object, dtype: DType | None) -> tuple[NDArray[Any], DType]:
-    """The value in the NumPy form of the dtype, which by default is the one that TensorFlow would choose."""
-    array, own = _nested_array(value, dtype) if _is_plain(type(value)) else _foreign_array(value)
+def as_array(value: object, dtype: DType | None, contents: _Contents | None = None) -> tuple[NDArray[Any], DType]:
+    """The value in the NumPy form of the dtype, which by default is the one that TensorFlow would choose.
+
+    `contents` spares a second survey of the value.
+    """
+    array, own = _nested_array(value, dtype, contents) if _is_plain(type(value)) else _foreign_array(value)
     return convert(array, dtype or own), dtype or own
 
 

@@ -3,6 +3,7 @@
 from libtfc cimport TF_Tensor, TFE_TensorHandle
 
 
+# A symbolic handle may have None for a size, or in place of the tuple.
 cdef tuple shape_of(TFE_TensorHandle* handle)
 
 # Deletes the tensor, even on failure.

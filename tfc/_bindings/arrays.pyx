@@ -95,9 +95,14 @@ cdef list read_strings(const TF_Tensor* tensor):
     ]
 
 
+cdef size_of(TFE_TensorHandle* handle, int axis):
+    cdef int64_t size = TFE_TensorHandleDim(handle, axis, shared_status)
+    return None if size < 0 else <object>size
+
+
 cdef tuple shape_of(TFE_TensorHandle* handle):
     cdef int axis, rank = TFE_TensorHandleNumDims(handle, shared_status)
-    return tuple([TFE_TensorHandleDim(handle, axis, shared_status) for axis in range(rank)])
+    return None if rank < 0 else tuple([size_of(handle, axis) for axis in range(rank)])
 
 
 cdef TFE_TensorHandle* handle_of_tf_tensor(TF_Tensor* tensor) except NULL:

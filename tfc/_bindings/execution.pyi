@@ -8,4 +8,6 @@ def execute(
     inputs: list[Tensor | list[Tensor]],
     attributes: dict[str, bytes | Tensor],
     output_names: Iterable[str],
+    *,
+    is_observed: bool = True,
 ) -> list[list[Tensor]]: ...

@@ -1,11 +1,11 @@
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from libtfc cimport (TF_Buffer, TF_DeleteBuffer, TF_DeleteTensor, TF_GetAllOpList, TF_Tensor, TFE_DeleteOp,
-                     TFE_DeleteTensorHandle, TFE_Execute, TFE_NewOp, TFE_Op, TFE_OpAddInput, TFE_OpAddInputList,
-                     TFE_OpGetOutputLength, TFE_OpSetAttrTensor, TFE_OpSetAttrValueProto, TFE_TensorHandle)
+from libtfc cimport (TF_Buffer, TF_DeleteBuffer, TF_DeleteTensor, TF_GetAllOpList, TF_Tensor, TFE_DeleteOp, TFE_Execute,
+                     TFE_NewOp, TFE_Op, TFE_OpAddInput, TFE_OpAddInputList, TFE_OpGetOutputLength, TFE_OpSetAttrTensor,
+                     TFE_OpSetAttrValueProto)
 
-from tfc._bindings.context cimport context
+from tfc._bindings.context cimport context, unobserved_context
+from tfc._bindings.handles cimport Handles, borrowed_handles, empty_handles
 from tfc._bindings.status cimport Status
-from tfc._bindings.tensor cimport Tensor, tensor_of_handle
+from tfc._bindings.tensor cimport Tensor
 
 
 def serialized_op_list():
@@ -18,25 +18,13 @@ def serialized_op_list():
         TF_DeleteBuffer(buffer)
 
 
-cdef TFE_TensorHandle** new_handle_array(size_t count) except NULL:
-    cdef void* handles = PyMem_Calloc(count, sizeof(TFE_TensorHandle*))
-    if handles == NULL:
-        raise MemoryError
-    return <TFE_TensorHandle**>handles
-
-
 cdef add_input(TFE_Op* op, argument, Status status):
-    cdef TFE_TensorHandle** handles
+    cdef Handles handles
     if isinstance(argument, Tensor):
         TFE_OpAddInput(op, (<Tensor>argument).handle, status.pointer)
     else:
-        handles = new_handle_array(len(argument))
-        try:
-            for index, tensor in enumerate(<list?>argument):
-                handles[index] = (<Tensor?>tensor).handle
-            TFE_OpAddInputList(op, handles, len(argument), status.pointer)
-        finally:
-            PyMem_Free(handles)
+        handles = borrowed_handles(<list?>argument)
+        TFE_OpAddInputList(op, handles.items, handles.count, status.pointer)
     status.raise_if_failed()
 
 
@@ -54,31 +42,22 @@ cdef set_attribute(TFE_Op* op, bytes name, value, Status status):
 
 
 cdef list run(TFE_Op* op, int count, Status status):
-    cdef TFE_TensorHandle** handles = new_handle_array(count)
-    cdef TFE_TensorHandle* handle
-    cdef list results = []
-    cdef int index
-    try:
-        with nogil:
-            TFE_Execute(op, handles, &count, status.pointer)
-        status.raise_if_failed()
-        for index in range(count):
-            handle, handles[index] = handles[index], NULL
-            results.append(tensor_of_handle(handle))
-        return results
-    finally:
-        for index in range(count):
-            TFE_DeleteTensorHandle(handles[index])
-        PyMem_Free(handles)
+    cdef Handles results = empty_handles(count)
+    with nogil:
+        TFE_Execute(op, results.items, &count, status.pointer)
+    status.raise_if_failed()
+    return results.take()
 
 
-def execute(str op_name, list inputs, dict attributes, output_names):
-    """Run an op, and return a list of tensors for each of its outputs.
+def execute(str op_name not None, list inputs not None, dict attributes not None, output_names, *,
+            bint is_observed=True):
+    """Run an op, and return a list of Tensors for each of the named outputs.
 
-    An input is a Tensor or a list of them. An attribute is a serialized AttrValue or a Tensor.
+    Each input is a Tensor or a list of them. Each attribute is a serialized AttrValue or a Tensor. An op that is not
+    observed runs at once even during a trace, and no tape records it.
     """
     cdef Status status = Status()
-    cdef TFE_Op* op = TFE_NewOp(context, op_name.encode(), status.pointer)
+    cdef TFE_Op* op = TFE_NewOp(context if is_observed else unobserved_context, op_name.encode(), status.pointer)
     cdef list bounds = [0]
     status.raise_if_failed()
     try:

@@ -25,6 +25,14 @@ class Graph:
         self, dtype: DTypeLike, shape: Sequence[int | None] | None = None, *, name: str | None = None
     ) -> Output: ...
     def constant(self, value: object, dtype: DTypeLike = None, *, name: str | None = None) -> Output: ...
+    def gradients(
+        self,
+        ys: Output | str | Sequence[Output | str],
+        xs: Output | str | Sequence[Output | str],
+        grad_ys: Output | str | Sequence[Output | str] | None = None,
+        *,
+        prefix: str | None = None,
+    ) -> list[Output | None]: ...
 
 @final
 class Operation:

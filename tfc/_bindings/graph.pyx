@@ -7,7 +7,7 @@ from libtfc cimport (TF_AddControlInput, TF_AddInput, TF_AddInputList, TF_Buffer
                      TF_NewGraph, TF_NewImportGraphDefOptions, TF_NewOperation, TF_OperationDescription,
                      TF_OperationGetControlInputs, TF_OperationInput, TF_OperationName, TF_OperationNumControlInputs,
                      TF_OperationNumControlOutputs, TF_OperationNumInputs, TF_OperationNumOutputs, TF_OperationOpType,
-                     TF_OperationOutputNumConsumers, TF_OperationOutputType, TF_SetAttrValueProto)
+                     TF_OperationOutputNumConsumers, TF_OperationOutputType, TF_SetAttrValueProto, TFC_AddGradients)
 
 from tfc._bindings.attributes cimport read_attributes, set_attribute
 from tfc._bindings.scratch cimport Array, Buffer, decode, encode
@@ -59,13 +59,22 @@ cdef bytes unused_name(Graph graph, str op_type):
     return name
 
 
+cdef list outputs_in(Graph graph, keys):
+    return [output_in(graph, key) for key in (keys if isinstance(keys, (list, tuple)) else [keys])]
+
+
+cdef Array output_array(list outputs):
+    cdef Array array = Array(len(outputs), sizeof(TF_Output))
+    for index in range(len(outputs)):
+        (<TF_Output*>array.data)[index] = (<Output>outputs[index]).value
+    return array
+
+
 cdef add_argument(TF_OperationDescription* description, argument):
     if isinstance(argument, Output):
         TF_AddInput(description, (<Output>argument).value)
         return
-    cdef Array outputs = Array(len(argument), sizeof(TF_Output))
-    for index in range(len(argument)):
-        (<TF_Output*>outputs.data)[index] = (<Output>argument[index]).value
+    cdef Array outputs = output_array(argument)
     TF_AddInputList(description, <TF_Output*>outputs.data, len(argument))
 
 
@@ -199,6 +208,31 @@ cdef class Graph:
         """Add a copy of a value, converted as by tfc.constant, and return its Output."""
         tensor = constant(value, dtype)
         return self.add_operation("Const", attrs={"dtype": tensor.dtype, "value": tensor}, name=name).outputs[0]
+
+    def gradients(self, ys, xs, grad_ys=None, *, prefix=None):
+        """Add operations for the gradient of the sum of `ys`, and return a list with its Output for each of `xs`.
+
+        Each argument is an Output, a name or a list of them. `grad_ys` weights the elements of `ys`. An x that no y
+        depends on gets None. The new names start with the prefix, which must be unused; by default it is "gradients",
+        with a number if that is taken. On failure the graph stays as it was.
+        """
+        cdef Status status = Status()
+        cdef list targets = outputs_in(self, ys), sources = outputs_in(self, xs)
+        cdef list weights = targets if grad_ys is None else outputs_in(self, grad_ys)
+        cdef int target_count = len(targets), source_count = len(sources)
+        if len(weights) != target_count:
+            raise ValueError(f"there are {target_count} ys, but {len(weights)} grad_ys")
+        cdef Array y = output_array(targets), dy = output_array(weights), x = output_array(sources)
+        cdef Array storage = Array(source_count, sizeof(TF_Output))
+        cdef TF_Output* dx = <TF_Output*>storage.data
+        cdef TF_Output* seeds = NULL if grad_ys is None else <TF_Output*>dy.data
+        cdef bytes encoded_prefix = b"" if prefix is None else encode(prefix)
+        cdef const char* scope = NULL if prefix is None else <char*>encoded_prefix
+        with nogil:
+            TFC_AddGradients(self.pointer, scope, <TF_Output*>y.data, seeds, target_count, <TF_Output*>x.data, dx, NULL,
+                             source_count, status.pointer)
+        status.raise_if_failed()
+        return [None if dx[index].oper == NULL else wrap_output(self, dx[index]) for index in range(source_count)]
 
 
 @cython.final

@@ -2,11 +2,13 @@ cimport cython
 from cpython.buffer cimport PyBuffer_Release, PyObject_GetBuffer
 from libc.float cimport FLT_MAX
 from libc.math cimport fabs
-from libtfc cimport (TF_DOUBLE, TF_FLOAT, TF_DataType, TFC_DL_CPU, TFE_DeleteTensorHandle,
-                     TFE_NewTensorHandleFromScalar, TFE_TensorHandleDataType, TFE_TensorHandleResolve)
+from libtfc cimport (TF_DOUBLE, TF_FLOAT, TF_DataType, TFC_DL_CPU, TFC_IsRecording, TFC_IsTracing,
+                     TFC_TensorHandleIsSymbolic, TFE_DeleteTensorHandle, TFE_NewTensorHandleFromScalar,
+                     TFE_TensorHandleDataType, TFE_TensorHandleResolve)
 
 from tfc._bindings.arrays cimport array_of_handle, handle_of_array, handle_of_tf_tensor, shape_of
 from tfc._bindings.capsules cimport capsule_of_handle, handle_of_capsule
+from tfc._bindings.context cimport context
 from tfc._bindings.operators cimport Operator
 from tfc._bindings.status cimport check_status, shared_status
 
@@ -14,7 +16,7 @@ import operator
 
 import tfc
 from tfc._dtypes import NARROW_FLOATS, DType, value_dtype
-from tfc._values import as_array, describe_value, is_array_like
+from tfc._values import as_array, describe_value, is_array_like, survey
 
 cdef Operator ADD = Operator(b"AddV2", {DType.string: b"Add"})
 cdef Operator SUBTRACT = Operator(b"Sub")
@@ -52,9 +54,40 @@ cdef Tensor tensor_of_tf_tensor(TF_Tensor* tensor):
     return tensor_of_handle(handle_of_tf_tensor(tensor))
 
 
+def is_symbolic(Tensor tensor not None):
+    return TFC_TensorHandleIsSymbolic(tensor.handle)
+
+
+def is_tracing():
+    return TFC_IsTracing(context)
+
+
+def is_recording(operands):
+    """Whether a tape or an accumulator would follow an op on these."""
+    cdef Tensor tensor
+    for operand in operands:
+        tensor = operand._tracked
+        if TFC_IsRecording(context, &tensor.handle, 1):
+            return True
+    return False
+
+
+def handle_address(Tensor tensor not None):
+    """Tensors with the same are one tensor to a tape."""
+    return <size_t>tensor.handle
+
+
 def copy_to_tensor(value, dtype=None):
-    """A tensor with memory of its own. The dtype is a DType, or None for the value's own."""
-    array, dtype = as_array(value, dtype)
+    """A tensor with memory of its own. The dtype is a DType, or None for the value's own.
+
+    If the value holds tensors that a tape or a trace follows, ops compute it instead.
+    """
+    contents = survey(value) if isinstance(value, (list, tuple, Operand)) else None
+    operands = [item for item in contents[1] if isinstance(item, Operand)] if contents else None
+    if operands and (TFC_IsTracing(context) or is_recording(operands)):
+        from tfc._packing import pack  # That module needs this one.
+        return pack(value, dtype or operands[0].dtype)
+    array, dtype = as_array(value, dtype, contents)
     return tensor_of_handle(handle_of_array(array, dtype))
 
 
@@ -68,7 +101,20 @@ def as_tensor(value, dtype=None):
 
 
 cdef inline Tensor value_of(operand):
-    return <Tensor>operand if type(operand) is Tensor else <Tensor?>operand.read_value()
+    return <Tensor>operand if type(operand) is Tensor else <Tensor?>operand._read()
+
+
+cdef inline Tensor peek_at(operand):
+    return <Tensor>operand if type(operand) is Tensor else <Tensor?>operand._peek()
+
+
+cdef Tensor concrete_value_of(operand):
+    cdef Tensor tensor = peek_at(operand)
+    if TFC_TensorHandleIsSymbolic(tensor.handle) or (tensor is not operand and TFC_IsTracing(context)):
+        raise TypeError("a tensor or variable has no value while a tfc.function is traced, nor has a tensor that is "
+                        "left over from a trace; so Python's `if`, `while`, numbers and NumPy cannot use it. Compute "
+                        "with ops, such as raw_ops.SelectV2 for a choice, or return the tensor from the function")
+    return tensor
 
 
 cdef Tensor scalar(TF_DataType dtype, void* data, size_t size):
@@ -118,26 +164,31 @@ cdef sole_element(operand):
 
 @cython.no_gc
 cdef class Operand:
-    """What a Tensor and a Variable have in common. Any subclass but Tensor defines read_value()."""
+    """What a Tensor, a Variable and an IndexedSlices have in common.
+
+    Each has `_tracked`, the Tensor by which tapes know it. All but Tensor define `_read()` for the value that ops use,
+    and `_peek()` for one that is only looked at.
+    """
 
     __array_priority__ = 100  # Makes NumPy's operators yield to the reflected ones here.
 
     @property
     def dtype(self):
         """The type of the elements."""
-        cdef Tensor tensor = value_of(self)
+        cdef Tensor tensor = peek_at(self)
         return value_dtype(<int>TFE_TensorHandleDataType(tensor.handle))
 
     @property
     def shape(self):
-        """The size of each dimension, as a tuple."""
-        cdef Tensor tensor = value_of(self)
+        """The size of each dimension, as a tuple. In a trace, None stands for an unknown size or rank."""
+        cdef Tensor tensor = peek_at(self)
         return shape_of(tensor.handle)
 
     @property
     def ndim(self):
         """The number of dimensions."""
-        return len(self.shape)
+        shape = self.shape
+        return None if shape is None else len(shape)
 
     @property
     def device(self):
@@ -149,7 +200,7 @@ cdef class Operand:
 
         It is read-only if the memory was imported so, or if a variable or a model has it too.
         """
-        cdef Tensor tensor = value_of(self)
+        cdef Tensor tensor = concrete_value_of(self)
         return array_of_handle(tensor.handle)
 
     def __array__(self, dtype=None, copy=None):
@@ -170,7 +221,7 @@ cdef class Operand:
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
         """Export a DLPack capsule, as the array API standard defines. Raises BufferError if that is refused."""
-        cdef Tensor tensor = value_of(self)
+        cdef Tensor tensor = concrete_value_of(self)
         if stream is not None:
             raise BufferError(f"the CPU has no streams, so stream must be None, not {stream!r}")
         if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
@@ -187,6 +238,8 @@ cdef class Operand:
 
     def __len__(self):
         shape = self.shape
+        if shape is None or shape[:1] == (None,):
+            raise TypeError("the length of this tensor is unknown until its tfc.function runs; use raw_ops.Shape")
         if not shape:
             raise TypeError("a scalar tensor has no length")
         return shape[0]
@@ -219,7 +272,10 @@ cdef class Operand:
         return format(sole_element(self), specification) if specification else str(self)
 
     def __repr__(self):
-        return describe_value(f"tfc.{type(self).__name__}", value_of(self))
+        cdef Tensor tensor = peek_at(self)
+        if TFC_TensorHandleIsSymbolic(tensor.handle):
+            return f"tfc.{type(self).__name__}(<symbolic>, shape={tensor.shape}, dtype={tensor.dtype})"
+        return describe_value(f"tfc.{type(self).__name__}", tensor)
 
     def __richcmp__(self, other, int comparison):
         return binary(<Operator>COMPARISONS[comparison], self, other, False)
@@ -313,6 +369,10 @@ cdef class Tensor(Operand):
 
     def __dealloc__(self):
         TFE_DeleteTensorHandle(self.handle)
+
+    @property
+    def _tracked(self):
+        return self
 
     def __reduce__(self):
         return tfc.constant, (self.numpy(), self.dtype.name)
