@@ -5,32 +5,21 @@ import os
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
-import tfc
 from support.checkpoints import add_merge, add_save, contents, read_with_tensorflow, texts
-from support.client import INCLUDE, Code, Graph
+from support.client import Code, Graph
 from support.compare import run_op
+from support.interruption import interrupted_run, steps
 
-HERE = Path(__file__).parent
 NAMES = ["a", "b"]
 
 
 def values(version):
     return {name: [version + i] * 10 for i, name in enumerate(NAMES)}
-
-
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("program")
-    sources = [f"-I{INCLUDE}", f"-I{HERE.parent / 'c'}", HERE / "interrupted_run.c", tfc.get_library()]
-    search = f"-Wl,-rpath,{Path(tfc.get_library()).parent}"
-    subprocess.run(["gcc", *sources, search, "-ldl", "-o", folder / "run"], check=True)
-    return folder / "run"
 
 
 class Saver:
@@ -69,14 +58,10 @@ class Saver:
 
 
 @pytest.fixture(params=[False, True], ids=["save", "merge"])
-def saver(request, lib, program, tmp_path):
-    saver = Saver(lib, program, tmp_path, request.param)
+def saver(request, lib, tmp_path_factory, tmp_path):
+    saver = Saver(lib, interrupted_run(tmp_path_factory.getbasetemp()), tmp_path, request.param)
     assert saver.save(1).returncode == 0
     return saver
-
-
-def steps(result):
-    return [line.split(" ", 1) for line in result.stdout.decode().splitlines()]
 
 
 @pytest.mark.parametrize("links", ["links", "copies"])

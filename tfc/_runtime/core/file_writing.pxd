@@ -17,8 +17,9 @@ cdef extern bint file_sync(const File* file, Status* status) noexcept nogil
 # Closes the file in any case. True if it was `written` and closing reveals no failure.
 cdef extern bint file_finish(File* file, bint written, Status* status) noexcept nogil
 
-# These two make their file afresh, and return once its contents are on the disk.
+# These three make their file afresh, and return once its contents are on the disk.
 cdef extern bint file_write_durably(const char* path, Slice bytes, Status* status) noexcept nogil
+cdef extern bint file_copy(const char* source, const char* target, Status* status) noexcept nogil
 cdef extern bint file_link_or_copy(const char* source, const char* target, Status* status) noexcept nogil
 
 cdef extern bint file_rename(const char* source, const char* target, Status* status) noexcept nogil

@@ -73,16 +73,31 @@ cdef bint append_copy(File* target, const File* source, Status* status) noexcept
     return copied
 
 
+cdef bint write_copy(const File* original, const char* target, Status* status) noexcept nogil:
+    cdef File copy
+    return (file_create_afresh(&copy, target, status)
+            and file_finish(&copy, append_copy(&copy, original, status) and file_sync(&copy, status), status))
+
+
+cdef bint file_copy(const char* source, const char* target, Status* status) noexcept nogil:
+    cdef File original
+    if not file_open(&original, source, status):
+        return False
+    try:
+        return write_copy(&original, target, status)
+    finally:
+        file_close(&original)
+
+
 cdef bint file_link_or_copy(const char* source, const char* target, Status* status) noexcept nogil:
-    cdef File original, copy
+    cdef File original
     if not file_open(&original, source, status):
         return False
     try:
         unlink(target)
         if linkat(AT_FDCWD, source, AT_FDCWD, target, AT_SYMLINK_FOLLOW) == 0:
             return file_sync(&original, status)
-        return (file_create_afresh(&copy, target, status)
-                and file_finish(&copy, append_copy(&copy, &original, status) and file_sync(&copy, status), status))
+        return write_copy(&original, target, status)
     finally:
         file_close(&original)
 

@@ -9,6 +9,9 @@ from tfc._runtime.core.status cimport Status
 # The folder that holds the path's last part: static or in the arena, or NULL.
 cdef extern const char* path_parent(const char* path, Arena* arena, Status* status) noexcept nogil
 
+# The path of something in a folder: in the arena, or NULL.
+cdef extern const char* path_in(const char* folder, const char* name, Arena* arena, Status* status) noexcept nogil
+
 # Whether the path leads to the file that these facts are about.
 cdef extern bint path_leads_to(const char* path, const struct_stat* facts) noexcept nogil
 

@@ -5,7 +5,7 @@ from posix.stat cimport mkdir, stat, struct_stat
 from posix.unistd cimport close
 
 from tfc._runtime.core.base cimport Arena, Vector, arena_copy, slice_make, slice_of, vector_push_pointer
-from tfc._runtime.core.file cimport File
+from tfc._runtime.core.file cimport File, path_join
 from tfc._runtime.core.file_writing cimport file_finish, file_sync
 from tfc._runtime.core.status cimport Status, arena_text, status_from_errno
 
@@ -29,6 +29,10 @@ cdef const char* path_parent(const char* path, Arena* arena, Status* status) noe
     if slash == NULL:
         return "."
     return arena_text(arena, slice_make(path, max(slash - path, 1)), status)
+
+
+cdef const char* path_in(const char* folder, const char* name, Arena* arena, Status* status) noexcept nogil:
+    return path_join(slice_of(folder), "/", slice_of(name), arena, status)
 
 
 cdef bint path_leads_to(const char* path, const struct_stat* facts) noexcept nogil:

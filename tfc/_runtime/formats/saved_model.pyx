@@ -7,23 +7,13 @@ from tfc._runtime.core.base cimport (
 from tfc._runtime.core.public_types cimport TF_DATA_LOSS, TF_FAILED_PRECONDITION, TF_NOT_FOUND
 from tfc._runtime.core.status cimport Status, allocated, arena_new, status_fail
 from tfc._runtime.formats.attr_value cimport MAP_KEY, MAP_VALUE
+from tfc._runtime.formats.model_fields cimport (
+    INFO_TAG, META_GRAPH_ASSET, META_GRAPH_COLLECTION, META_GRAPH_GRAPH_DEF, META_GRAPH_INFO, META_GRAPH_MESSAGES,
+    META_GRAPH_SAVER, MODEL_META_GRAPH, SAVER_FILENAME_TENSOR, SAVER_RESTORE_OP,
+)
 
 
 cdef enum:
-    MODEL_META_GRAPH = 2
-
-cdef enum:
-    META_GRAPH_INFO = 1
-    META_GRAPH_GRAPH_DEF = 2
-    META_GRAPH_SAVER = 3
-    META_GRAPH_COLLECTION = 4
-    META_GRAPH_ASSET = 6
-    META_GRAPH_MESSAGES = 0b1111110  # All of the above and the signatures, as a bit mask.
-
-cdef enum:
-    INFO_TAG = 4
-    SAVER_FILENAME_TENSOR = 1
-    SAVER_RESTORE_OP = 3
     COLLECTION_NODES = 1
     COLLECTION_ANYS = 5
     COLLECTION_ITEM = 1

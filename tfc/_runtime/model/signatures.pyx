@@ -16,6 +16,7 @@ from tfc._runtime.core.status cimport (
 from tfc._runtime.formats.attr_value cimport MAP_KEY, MAP_VALUE
 from tfc._runtime.formats.fields cimport keep_written
 from tfc._runtime.formats.graph_def cimport InputName, input_name_parse
+from tfc._runtime.formats.model_fields cimport INFO_DTYPE, INFO_SHAPE
 from tfc._runtime.formats.saved_model cimport META_GRAPH_SIGNATURE, SIGNATURE_INPUT, SIGNATURE_OUTPUT, TENSOR_INFO_NAME
 from tfc._runtime.formats.tensor_proto cimport shape_proto_parse
 from tfc._runtime.graph.graph cimport Graph, Operation, TF_Output, output_tensor
@@ -24,8 +25,6 @@ from tfc._runtime.ops.registry cimport op_type_is_placeholder
 
 
 cdef enum:
-    INFO_DTYPE = 2
-    INFO_SHAPE = 3
     INFO_SPARSE = 4
     INFO_COMPOSITE = 5
     INFO_MESSAGES = 1 << INFO_SHAPE | 1 << INFO_SPARSE | 1 << INFO_COMPOSITE

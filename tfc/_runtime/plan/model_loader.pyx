@@ -18,6 +18,7 @@ from tfc._runtime.graph.importer cimport graph_import
 from tfc._runtime.graph.request cimport Request, request_check, request_of
 from tfc._runtime.plan.cache cimport plans_free
 from tfc._runtime.plan.model_diagnosis cimport model_diagnose
+from tfc._runtime.plan.provenance cimport provenance_record
 from tfc._runtime.plan.session cimport Session, session_delete, session_new, session_run
 
 
@@ -162,6 +163,7 @@ cdef Session* model_load(ModelSource source, Graph* graph, const SessionConfig* 
     self.status = status
     self.timeout_ms = timeout_ms
     if not (read_model(&self) and start_session(&self, config)
+            and provenance_record(self.session, source.directory, self.meta_graph.proto, status)
             and (meta_graph_def == NULL or copy_meta_graph(&self, meta_graph_def))
             and (signature_defs == NULL or copy_signatures(&self, signature_defs))):
         model_diagnose(source.directory, status)
