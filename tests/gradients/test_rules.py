@@ -37,10 +37,22 @@ class Trial:
         self.dtypes = [y.dtype for y in self.expected.select(self.evaluate(*self.inputs))]
         self.tolerance = 1e-3 if in_float64 else 1e-5
 
+    def held(self, op, values):
+        return [op.held(value, varied.holder) for value, varied in zip(values, self.case.inputs, strict=True)]
+
+    def run(self, op, runner, fetches):
+        session = Session(op.graph if runner is self.lib else Graph(runner, op.graph.graph_def()))
+        if op.initializers:
+            session.run([], targets=op.initializers)
+        return session.run(fetches, op.feeds)
+
     def evaluate(self, *inputs):
+        if not self.case.runs_eagerly:
+            op = GraphOps(Graph(self.lib))
+            return self.run(op, self.lib, as_list(self.case.formula(op, *self.held(op, inputs))))
         with Context(self.lib) as context:
             op = EagerOps(context)
-            return [op.array(y) for y in as_list(self.case.formula(op, *map(context.handle, inputs)))]
+            return [op.array(y) for y in as_list(self.case.formula(op, *self.held(op, inputs)))]
 
     def outputs_and_seeds(self, op, xs):
         ys = self.expected.select(self.case.formula(op, *xs))
@@ -65,18 +77,18 @@ class Trial:
 
     def in_graph(self, knows, runner):
         op = GraphOps(Graph(self.lib), knows)
-        xs = [op.feed(x) for x in self.inputs]
+        xs = self.held(op, self.inputs)
         ys, seeds = self.outputs_and_seeds(op, xs)
         gradients = add_optional_gradients(op.graph, ys, xs, seeds)
         targets, directions = self.with_directions(gradients)
         products = add_optional_gradients(op.graph, targets, xs, op.tensor(directions))
-        session = Session(op.graph if runner is self.lib else Graph(runner, op.graph.graph_def()))
-        values = iter(session.run([name for name in gradients + products if name], op.feeds))
+        values = iter(self.run(op, runner, [name for name in gradients + products if name]))
         self.check_gradients([name and next(values) for name in gradients])
         self.check_hessian_products([name and next(values) for name in products])
 
     def eagerly(self, context):
-        op, xs = EagerOps(context), [context.handle(x) for x in self.inputs]
+        op = EagerOps(context)
+        xs = self.held(op, self.inputs)
         with Accumulator(context, xs, self.expected.first) as forward, Tape(context, *xs) as outer:
             with Tape(context, *xs) as tape:
                 ys, seeds = self.outputs_and_seeds(op, xs)
@@ -92,13 +104,16 @@ class Trial:
 
     def by_one_input(self, context, index):
         """A tape then keeps less, and the rule is asked for less."""
-        op, xs = EagerOps(context), [context.handle(x) for x in self.inputs]
+        op = EagerOps(context)
+        xs = self.held(op, self.inputs)
         with Tape(context, xs[index]) as tape:
             ys, seeds = self.outputs_and_seeds(op, xs)
         return op.array(tape.gradient(ys, [xs[index]], seeds)[0])
 
     def on_tensorflow(self):
-        xs = [tf.constant(x) for x in self.inputs]
+        pairs = zip(self.inputs, self.case.inputs, strict=True)
+        variables = [(x, None if varied.holder == "tensor" else tf.Variable(x)) for x, varied in pairs]
+        xs = [tf.constant(x) if variable is None else variable.handle for x, variable in variables]
         with tf.GradientTape() as tape:
             tape.watch(xs)
             ys, seeds = self.outputs_and_seeds(tensorflow_op, xs)
@@ -108,16 +123,18 @@ class Trial:
 @pytest.mark.parametrize("case", CASES, ids=case_names())
 def test_first_and_second_derivatives(lib, reference, rng, case):
     trial = Trial(lib, case, rng)
+    trial.in_graph("shapes", lib)
+    trial.in_graph("ranks", lib)
+    if case.runs_on_tensorflow:
+        trial.in_graph(case.tensorflow_knows, reference)
+    if not case.needs_ranks:
+        trial.in_graph("nothing", lib)
+    if not case.runs_eagerly:
+        return
     with Context(lib) as context:
         gradients = trial.eagerly(context)
         for index, gradient in enumerate(gradients):
             np.testing.assert_equal(trial.by_one_input(context, index), gradient)
-    trial.in_graph("shapes", lib)
-    trial.in_graph("ranks", lib)
-    if case.runs_on_tensorflow:
-        trial.in_graph("ranks", reference)
-    if not case.needs_ranks:
-        trial.in_graph("nothing", lib)
     if case.in_tensorflow:
         for ours, theirs in zip(gradients, trial.on_tensorflow(), strict=True):
             trial.check(0 if ours is None else ours, theirs)

@@ -18,6 +18,7 @@ class Varied:
     shape: tuple
     dtype: str
     adjust: Callable
+    holder: str = "tensor"  # Or the formula is given a variable that has the value: a "resource" or a "reference".
 
     def draw(self, rng):
         return np.asarray(self.adjust(random_array(rng, self.shape, self.dtype)), self.dtype)
@@ -25,6 +26,10 @@ class Varied:
 
 def real(*shape, adjust=np.asarray, dtype="float64"):
     return Varied(shape, dtype, adjust)
+
+
+def variable(*shape, holder="resource"):
+    return Varied(shape, "float64", np.asarray, holder)
 
 
 def positive(*shape):
@@ -50,6 +55,8 @@ class Case:
     needs_ranks: bool = False  # Its gradient cannot be built without them, nor without its constants' values.
     in_tensorflow: bool = True  # TensorFlow has this gradient, and gets it right.
     runs_on_tensorflow: bool = True  # Its CPU kernels take these attributes.
+    tensorflow_knows: str = "ranks"  # Of the graph that it runs, as in GraphOps.
+    runs_eagerly: bool = True
 
     def but(self, **changes):
         return dataclasses.replace(self, **changes)

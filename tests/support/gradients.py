@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from support.client import Output, StatusError, dtype_of
-from support.eager import pointers
+from support.eager import ANONYMOUS, pointers
 
 
 def as_list(value):
@@ -59,11 +59,22 @@ class GraphOps:
     """`knows` is what the graph is told of its inputs: "shapes", "ranks", or "nothing", not even of the constants."""
 
     def __init__(self, graph, knows="shapes"):
-        self.graph, self.knows, self.feeds = graph, knows, {}
+        self.graph, self.knows, self.feeds, self.initializers = graph, knows, {}, []
+
+    def known_shape(self, value):
+        return {"shapes": list(np.shape(value)), "ranks": [None] * np.ndim(value), "nothing": None}[self.knows]
+
+    def held(self, value, holder):
+        if holder == "tensor":
+            return self.feed(value)
+        maker, assign = {"resource": ("VarHandleOp", "AssignVariableOp"), "reference": ("VariableV2", "Assign")}[holder]
+        shape = self.known_shape(value) if holder == "resource" else list(value.shape)
+        name = self(maker, dtype=value.dtype.type, shape=shape, shared_name=f"v{len(self.initializers)}")
+        self.initializers.append(self.graph.add(assign, name, self.graph.constant(value)))
+        return name
 
     def feed(self, value):
-        shape = {"shapes": np.shape(value), "ranks": [None] * np.ndim(value), "nothing": None}[self.knows]
-        name = self.graph.placeholder(dtype_of(value), shape)
+        name = self.graph.placeholder(dtype_of(value), self.known_shape(value))
         self.feeds[name] = value
         return name
 
@@ -86,6 +97,13 @@ class EagerOps:
 
     def __call__(self, op, *inputs, **attrs):
         return one_or_list(self.context.execute(self.context.op(op, *inputs, **attrs), room=32))
+
+    def held(self, value, holder):
+        if holder == "tensor":
+            return self.context.handle(value)
+        handle = self("VarHandleOp", dtype=value.dtype.type, shape=list(value.shape), shared_name=ANONYMOUS)
+        self("AssignVariableOp", handle, value)
+        return handle
 
     def array(self, handle):
         lib = self.context.lib

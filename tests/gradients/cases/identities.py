@@ -1,10 +1,12 @@
 import numpy as np
 
-from support.gradient_cases import Case, case, complex_, ints, real
+from support.gradient_cases import Case, case, complex_, ints, real, variable
 
 CASES = [
     case("Identity", real(2, 3)),
     case("Snapshot", real(2, 3)).but(in_tensorflow=False),
+    case("ReadVariableOp", variable(2, 3), dtype=np.float64),
+    case("RefIdentity", variable(2, holder="reference")).but(runs_eagerly=False),
     case("IdentityN", [real(2), ints(1, 2), real(3)]),
     case("EnsureShape", real(2, 3), shape=[2, None]),
     case("PlaceholderWithDefault", real(2), shape=None),

@@ -4,6 +4,7 @@ from tfc._runtime.autodiff.algebra cimport dense_gradient
 from tfc._runtime.autodiff.builder cimport (
     Builder, Term, builder_array, builder_is_ok, term_of_description, term_of_handle,
 )
+from tfc._runtime.autodiff.list_lengths cimport describe_list_length
 from tfc._runtime.autodiff.rule cimport BILINEAR, TAKES_SPARSE, USES_Y, Backward, Rule, custom_rule_name, rule_find
 from tfc._runtime.core.base cimport arena_free, arena_over, counter_add, counter_load
 from tfc._runtime.core.dtype cimport INEXACT_TYPES, dtype_in, dtype_name
@@ -65,6 +66,8 @@ cdef bint remember(Record* self, Remembered* value, Handle* handle, bint is_used
     if is_used or self.node != NULL or not dtype_in(handle.value.dtype, INEXACT_TYPES | 1 << TF_VARIANT):
         value.handle = <Handle*>object_retain(handle)
         self.weight += 0 if self.node != NULL else tensor_bytes(&handle.value)
+    elif handle.value.dtype == TF_VARIANT:
+        describe_list_length(&value.description, &handle.value)
     return True
 
 
