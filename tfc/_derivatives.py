@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from typing import Literal
 
+import numpy as np
+
 from tfc._bindings.execution import execute
-from tfc._bindings.tensor import Tensor
+from tfc._bindings.tensor import Tensor, as_tensor
+from tfc._dtypes import DType
 from tfc._nests import flatten
+from tfc._specs import is_fully_known
 from tfc._variable import Variable
 
 Source = Tensor | Variable
@@ -27,5 +31,17 @@ def wants_zeros(unconnected_gradients: Unconnected) -> bool:
     return unconnected_gradients == "zero"
 
 
+def gradient_shape(source: Source) -> Tensor:
+    """As a vector. That of a resource handle is its variable's."""
+    if source.dtype is not DType.resource and is_fully_known(shape := source.shape):
+        return as_tensor(shape or np.zeros(0, np.int32))
+    op_name = "VariableShape" if source._tracked.dtype is DType.resource else "Shape"
+    return execute(op_name, [source._tracked], {}, ["output"])[0][0]
+
+
 def zeros_like(source: Source) -> Tensor:
-    return execute("ZerosLike", [source._peek() if isinstance(source, Variable) else source], {}, ["y"])[0][0]
+    """Without reading a variable, which a tape would notice."""
+    if isinstance(source, Variable):
+        zero = as_tensor(np.zeros((), source.dtype))
+        return execute("Fill", [gradient_shape(source), zero], {}, ["output"])[0][0]
+    return execute("ZerosLike", [source], {}, ["y"])[0][0]

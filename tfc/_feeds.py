@@ -8,7 +8,7 @@ from tfc._bindings.graph import Output
 from tfc._bindings.tensor import Operand, Tensor, as_tensor, copy_to_tensor
 from tfc._creation import from_dlpack
 from tfc._dtypes import DType
-from tfc._specs import Shape, TensorSpec, format_shape
+from tfc._specs import TensorSpec, format_shape, shape_admits
 from tfc._values import as_array
 
 # Those that NumPy can export through DLPack.
@@ -35,20 +35,12 @@ def _tensor(value: object, dtype: DType) -> Tensor:
     return copy_to_tensor(array, dtype)
 
 
-def _admits(expected: Shape, shape: tuple[int, ...]) -> bool:
-    if expected is None:
-        return True
-    return len(shape) == len(expected) and all(
-        size in (None, given) for size, given in zip(expected, shape, strict=True)
-    )
-
-
 def tensor_to_feed(name: str, spec: TensorSpec, value: object) -> Tensor:
     """It shares the value's memory where the dtype and the layout allow."""
     try:
         tensor = _tensor(value, spec.dtype)
     except (TypeError, ValueError) as error:
         raise ArgumentError(f"input {name!r}: {error}") from None
-    if not _admits(spec.shape, shape := tensor.shape):
+    if not shape_admits(spec.shape, shape := tensor.shape):
         raise ArgumentError(f"input {name!r}: expected shape {format_shape(spec.shape)}, got {format_shape(shape)}")
     return tensor

@@ -79,7 +79,7 @@ class Function:
             tensors = arguments.tensors
         else:
             args, tensors = self._fit_signature(args, kwargs)
-            arguments = Arguments(args, kwargs := {})
+            arguments = Arguments(args[: self._is_method], kwargs := {})  # The specs are the same for every call.
         if not is_tracing():
             traced, _ = self._traces.get(arguments.key) or self._trace(arguments, args, kwargs)
             # A graph has no place for a custom gradient.

@@ -14,19 +14,13 @@ from tfc._bindings.execution import execute
 from tfc._bindings.recording import Tape
 from tfc._bindings.tensor import Tensor, as_tensor
 from tfc._creation import constant
-from tfc._derivatives import Source, Unconnected, sources_in, wants_zeros, zeros_like
+from tfc._derivatives import Source, Unconnected, gradient_shape, sources_in, wants_zeros, zeros_like
 from tfc._dtypes import DType
 from tfc._indexed_slices import IndexedSlices
 from tfc._nests import flatten, flatten_like, with_leaves
 from tfc._specs import TensorSpec, is_fully_known
 from tfc._traced import Traced
 from tfc._variable import Variable, variables_of
-
-
-def _dense_shape(source: Source) -> Tensor:
-    if is_fully_known(source.shape):
-        return constant(source.shape or np.zeros(0, np.int32))
-    return execute("Shape", [as_tensor(source)], {}, ["output"])[0][0]
 
 
 def _seed(target: Source, given: object) -> Tensor | None:
@@ -49,7 +43,7 @@ def _stacked(rows: list[Any], target: Source, source: Source) -> Tensor:
     if not rows:
         return constant(0, source.dtype, target.shape + source.shape)
     [[stack]] = execute("Pack", [list(map(as_tensor, rows))], {}, ["output"])
-    sizes = [constant(target.shape, DType.int32), constant(_dense_shape(source), DType.int32)]
+    sizes = [constant(target.shape, DType.int32), constant(gradient_shape(source), DType.int32)]
     [[shape]] = execute("ConcatV2", [sizes, constant(0)], {}, ["output"])
     return execute("Reshape", [stack, shape], {}, ["output"])[0][0]
 
@@ -135,7 +129,7 @@ class GradientTape:
             if values is None:
                 gradients.append(zeros_like(source) if gives_zeros else None)
             else:
-                gradients.append(values if rows is None else IndexedSlices(values, rows, _dense_shape(source)))
+                gradients.append(values if rows is None else IndexedSlices(values, rows, gradient_shape(source)))
         return with_leaves(sources, gradients)
 
     def jacobian(self, target: Source, sources: Any, unconnected_gradients: Unconnected = "none") -> Any:

@@ -23,6 +23,8 @@ _ALSO_FREE = {
     "TF_JoinThread",
 }
 _KEEP_THEIR_BYTES = {"TF_StringAssignView"}
+_OPTIONAL_ARRAYS = {"output_gradients", "rows"}
+_DISTANT_ARRAYS = {"ny": "dx", "nx": "dy"}  # Of TF_AddGradients, by their count.
 
 
 def returns_text(name: str, function: Prototype) -> bool:
@@ -42,7 +44,10 @@ def _may_be_array(position: int, kind: Type, interface: Interface) -> bool:
 
 
 def _counted_arrays(function: Prototype, interface: Interface) -> dict[int, list[int]]:
-    """By the position of a count, those of its arrays, nearest first: the ones before it, or else the ones after."""
+    """By the position of a count, those of its arrays: the ones before it, or else the ones after.
+
+    The first, which cannot be NULL, is the nearest that is not known to be optional.
+    """
     names, kinds = list(function.parameters), list(function.parameters.values())
     unclaimed = {at for at, kind in enumerate(kinds) if _may_be_array(at, kind, interface)}
 
@@ -57,7 +62,9 @@ def _counted_arrays(function: Prototype, interface: Interface) -> dict[int, list
     counted = {}
     for at, (name, kind) in enumerate(function.parameters.items()):
         if isinstance(kind, Named) and _COUNT.fullmatch(name):
-            counted[at] = claim(at, -1) or claim(at, 1)
+            counted[at] = sorted(claim(at, -1) or claim(at, 1), key=lambda array: names[array] in _OPTIONAL_ARRAYS)
+            if name in _DISTANT_ARRAYS:
+                counted[at].append(names.index(_DISTANT_ARRAYS[name]))
         elif name == "num_retvals":  # The one count that is passed by pointer.
             counted[at] = claim(at, -1)
     return {count: arrays for count, arrays in counted.items() if arrays}

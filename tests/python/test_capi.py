@@ -184,3 +184,43 @@ def test_callback_gets_text_and_its_exception_is_reported(monkeypatch):
     c.TF_SetPayload(status, "key", "value")
     c.TF_ForEachPayload(status, lambda key, value, _: {}[key, value], None)
     assert (reported, c.TF_Message(status)) == ([(("key", "value"),)], "é")
+
+
+def test_gradient_arrays_are_counted_and_may_be_left_out(status):
+    graph = c.TF_NewGraph()
+    description = c.TF_NewOperation(graph, "Placeholder", "x")
+    c.TF_SetAttrType(description, "dtype", c.TF_FLOAT)
+    x, gradients = [c.TF_Output(c.TF_FinishOperation(description, status), 0)], [None]
+    c.TFC_AddGradients(graph, None, x, None, 1, x, gradients, None, 1, status)
+    assert c.TF_OperationName(gradients[0].oper).startswith("gradients/")
+    with pytest.raises(ValueError, match="num_sources is 2, but rows holds 1"):
+        c.TFC_AddGradients(graph, None, x, None, 1, x * 2, [None, None], [None], 2, status)
+    with pytest.raises(ValueError, match="nx is 2, but dy holds 1"):
+        c.TF_AddGradients(graph, x, 1, x * 2, 2, None, status, [None])
+    c.TF_DeleteGraph(graph)
+
+
+def test_custom_gradient_lives_until_its_tape_has_used_it(status):
+    options, deleted, outputs, gradients = c.TFE_NewContextOptions(), [], [None], [None]
+    context = c.TFE_NewContext(options, status)
+    x = c.TFE_NewTensorHandleFromScalar(c.TF_FLOAT, np.float32([3]), 4, status)
+    tape = c.TFC_NewTape(context, False, True, status)
+    c.TFC_TapeStart(tape, status)
+    c.TFC_TapeWatch(tape, x, status)
+
+    def gradient(data, output_gradients, output_count, input_gradients, input_count, status):
+        input_gradients[0] = c.TFE_TensorHandleCopySharingTensor(data, status)
+
+    c.TFC_ApplyCustomGradient(context, [x], 1, [x], outputs, 1, gradient, x, deleted.append, status)
+    reference = weakref.ref(gradient)
+    del gradient
+    gc.collect()
+    assert (reference() is None, deleted) == (False, [])
+    c.TFC_TapeGradient(tape, outputs, None, 1, [x], gradients, None, 1, status)
+    gc.collect()
+    assert (gradients, reference(), deleted) == ([x], None, [x])
+    for handle in (x, *outputs, *gradients):
+        c.TFE_DeleteTensorHandle(handle)
+    c.TFC_DeleteTape(tape)
+    c.TFE_DeleteContext(context)
+    c.TFE_DeleteContextOptions(options)

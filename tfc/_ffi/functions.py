@@ -75,7 +75,14 @@ def _end_loan(data: Pointer | None, size: int, number: Pointer) -> None:
         deallocator(data, size, argument)
 
 
+def _end_callback_loan(number: Pointer) -> None:
+    _callback, delete_data, data = _loans.pop(int(number))
+    if delete_data:
+        delete_data(data)
+
+
 _thunks: list[Any] = []
+_END_CALLBACK_LOAN = CallbackType(VOID, [_VOID_POINTER]).to_c(_end_callback_loan, _thunks)
 _END_LOAN = CallbackType(VOID, [_VOID_POINTER, BUILT_IN["size_t"], _VOID_POINTER]).to_c(_end_loan, _thunks)
 _keep_forever((_thunks, _loans))
 
@@ -189,9 +196,16 @@ class Function:
                     raise ValueError(f"{self.__name__}: {problem}")
 
     def _lend(self, kept: list[Any], arguments: Sequence[Any], raws: list[Any]) -> None:
-        if "deallocator_arg" not in self._names:
+        number = next(_loan_numbers)
+        if "deallocator_arg" in self._names:
+            at = self._names.index("deallocator_arg")
+            _loans[number] = (kept, arguments[at - 1], arguments[at])
+            raws[at - 1 : at + 1] = _END_LOAN, number
+        elif "delete_data" in self._names:  # It follows a callback and the data that this takes first.
+            at = self._names.index("delete_data")
+            callback, data, delete_data = arguments[at - 2 : at + 1]
+            with_data = callback and (lambda _, *others: callback(data, *others))
+            raws[at - 2 : at + 1] = self._types[at - 2].to_c(with_data, kept), number, _END_CALLBACK_LOAN
+            _loans[number] = (kept, delete_data, data)
+        else:
             _keep_forever(kept)
-            return
-        at, number = self._names.index("deallocator_arg"), next(_loan_numbers)
-        _loans[number] = (kept, arguments[at - 1], arguments[at])
-        raws[at - 1 : at + 1] = _END_LOAN, number
