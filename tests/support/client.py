@@ -55,7 +55,12 @@ class WhileParams(ctypes.Structure):
     ]
 
 
+class PartialShape(ctypes.Structure):
+    _fields_ = [("num_dims", ctypes.c_int), ("dim_sizes", ctypes.POINTER(ctypes.c_int64))]
+
+
 C_TYPES = {
+    "TF_Shape": PartialShape,
     "TF_WhileParams": WhileParams,
     "void": None,
     "bool": ctypes.c_bool,
