@@ -5,7 +5,8 @@ from support.gradients import tensorflow_op
 
 IMAGES = 2, 3, 4, 2
 CENTRED, ALIGNED = {"half_pixel_centers": True}, {"align_corners": True}
-BOXES = np.float32([[0.1, 0.2, 0.8, 0.9], [0.9, -0.3, 0.2, 0.57], [0.3, 0.1, 1.4, 0.75]])
+# No sample lies on a pixel's row or column, where the slope jumps.
+BOXES = np.float32([[0.1, 0.2, 0.8, 0.93], [0.9, -0.3, 0.2, 0.57], [0.3, 0.1, 1.4, 0.75]])
 BOX_IMAGES = ints(1, 0, 1)
 TRANSFORMS = np.float32([[0.9, 0.3, -0.7, -0.2, 1.1, 0.35, 0.02, 0.01], [1.3, 0, 0.4, 0.1, 0.8, -1.2, 0, 0]])
 

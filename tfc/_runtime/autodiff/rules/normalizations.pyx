@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t
 
 from tfc._runtime.autodiff.algebra cimport (
     add, add_gradients, cast, dim_of_term, divide, int32_scalar, int_vector, mul, neg, number_like, reshape_like,
-    shape_of_term, size_of_term, sub, sum_to_shape_of, zeros_like,
+    shape_of_term, size_of_term, sub, sum_to_shape_of,
 )
 from tfc._runtime.autodiff.builder cimport Term, apply, draft, nth
 from tfc._runtime.autodiff.rule cimport (
@@ -53,7 +53,9 @@ cdef Term* count_per_channel(Term* images, Term* vector) noexcept nogil:
 
 
 cdef Term* inverse_deviation(Backward* op, Term* variance) noexcept nogil:
-    return apply("Rsqrt", add(variance, number_like(variance, forward_float(op, "epsilon"))))
+    """Rounded as in the fused kernel."""
+    return divide(number_like(variance, 1),
+                  apply("Sqrt", add(variance, number_like(variance, forward_float(op, "epsilon")))))
 
 
 cdef void run_fused_gradient(Backward* op, Term* mean, Term* variance) noexcept nogil:
@@ -101,18 +103,18 @@ cdef void training_rule(Backward* op) noexcept nogil:
 
 
 cdef void inference_rule(Backward* op) noexcept nogil:
-    cdef Term* zeros
-    cdef Term* inverse
-    cdef Term* factor
     op.dx[MEAN], op.dx[VARIANCE] = op.dy[AVERAGE_MEAN], op.dy[AVERAGE_VARIANCE]
     if op.dy[Y] == NULL:
         return
-    if not (op.wanted[SCALE] or op.wanted[OFFSET] or op.wanted[MEAN] or op.wanted[VARIANCE]):
-        zeros = zeros_like(op.x[SCALE])  # A frozen layer needs no sums.
-        op.dx[X] = finish_like(op, draft(op.rule.op_name, op.dy[Y], op.x[SCALE], zeros, zeros, op.x[VARIANCE]))
+    cdef bint wants_moments = op.wanted[MEAN] or op.wanted[VARIANCE]
+    cdef Term* inverse
+    cdef Term* factor
+    if not (op.wanted[SCALE] or op.wanted[OFFSET] or wants_moments):  # A frozen layer needs no sums.
+        factor = per_channel(op, mul(op.x[SCALE], inverse_deviation(op, op.x[VARIANCE])))
+        op.dx[X] = cast(mul(cast(op.dy[Y], TF_FLOAT), factor), op.x[X].tensor.dtype)
         return
     run_fused_gradient(op, op.x[MEAN], op.x[VARIANCE])
-    if op.wanted[MEAN] or op.wanted[VARIANCE]:
+    if wants_moments:
         inverse = inverse_deviation(op, op.x[VARIANCE])
         factor = neg(mul(op.x[SCALE], inverse))
         op.dx[MEAN] = add_gradients(op.dx[MEAN], mul(factor, op.dx[OFFSET]))
