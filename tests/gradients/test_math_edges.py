@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from support.client import StatusError
+from support.client import Graph, StatusError
 from support.eager import Context
 from support.gradient_cases import case, ints, real
-from support.gradients import EagerOps, Tape, as_list, tensorflow_op
+from support.gradients import EagerOps, GraphOps, Tape, add_gradients, as_list, tensorflow_op
 
 SPECIAL = np.array([-2, -1, 0, 0.5, 1, 2, 6], np.float32)
 PAIRS = [grid.ravel() for grid in np.meshgrid(SPECIAL, SPECIAL)]
@@ -79,6 +79,14 @@ def test_the_complex_origin(context, name):
     np.testing.assert_allclose(gradients_of(context, formula, z), gradients_on_tensorflow(formula, z), rtol=1e-6)
 
 
+@pytest.mark.parametrize("name", ["FFT", "IFFT", "RFFT", "IRFFT"])
+def test_transforms_in_single_precision(context, name):
+    formula = (case(name, X, ints(6)) if "R" in name else case(name, X)).formula
+    x = SPECIAL[:6] if name == "RFFT" else SPECIAL[:4].astype(np.complex64)
+
+    np.testing.assert_allclose(gradients_of(context, formula, x), gradients_on_tensorflow(formula, x), atol=1e-5)
+
+
 def test_a_running_product_through_several_zeros(context):
     x = np.array([2, 0, 3, 0, 5], np.float32)
 
@@ -110,6 +118,29 @@ def test_unselected_values_get_zero_even_from_an_infinite_gradient(context):
 )
 def test_steps_and_sequences_have_no_gradient(context, constant):
     assert gradients_of(context, constant.formula, np.float32(1.25)) == [None]
+
+
+@pytest.mark.parametrize(
+    ("layer", "shapes", "expected"),
+    [
+        (case("MatMul", X, X), [(None, 3), (3, 4)], ["MatMul"]),
+        (case("BatchMatMulV2", X, X), [(None, None, 3), (3, 4)], ["Reshape", "Reshape", "BatchMatMulV2"]),
+        (case("Einsum", [X, X], equation="...a,ab->...b"), [(None, None, 3), (3, 4)], ["Einsum"]),
+        (case("BiasAdd", X, X), [(None, 3), (3,)], ["BiasAddGrad"]),
+        (case("Relu", X), [(None, 3)], ["ReluGrad"]),
+        (case("Mean", X, ints(1)), [(None, 3, 4)], ["Cast", "Div", "ExpandDims", "Shape", "BroadcastTo"]),
+    ],
+)
+def test_layers_take_few_ops_whatever_the_batch(lib, layer, shapes, expected):
+    """The gradient is by the last input alone, and its seed is the output."""
+    graph = Graph(lib)
+    xs = [graph.placeholder(np.float32, shape) for shape in shapes]
+    y = layer.formula(GraphOps(graph), *xs)
+
+    add_gradients(graph, [y], xs[-1:], [y])
+
+    ops = [node.op for node in tf.compat.v1.GraphDef.FromString(graph.graph_def()).node]
+    assert sorted(op for op in ops if op not in ("Const", "Placeholder")) == sorted([layer.ops, *expected])
 
 
 def test_check_numerics_checks_the_gradient(context):

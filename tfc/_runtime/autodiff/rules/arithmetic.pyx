@@ -98,13 +98,15 @@ cdef void xdivy_rule(Backward* op) noexcept nogil:
 
 
 cdef void pow_rule(Backward* op) noexcept nogil:
+    """The exponent is seldom wanted, so the power is taken again for it instead of being kept."""
     cdef Term* base = op.x[0]
     cdef Term* has_logarithm
     if op.wanted[0]:
         chain(op, 0, mul(op.x[1], apply("Pow", base, plus_number(op.x[1], -1))))
     if op.wanted[1]:
         has_logarithm = compare_with_zero(either(is_complex_term(base), "NotEqual", "Greater"), base)
-        chain(op, 1, mul(op.y[0], apply("Log", apply("SelectV2", has_logarithm, base, number_like(base, 1)))))
+        chain(op, 1, mul(apply("Pow", base, op.x[1]),
+                         apply("Log", apply("SelectV2", has_logarithm, base, number_like(base, 1)))))
 
 
 cdef void squared_difference_rule(Backward* op) noexcept nogil:
@@ -199,7 +201,7 @@ cdef public void define_arithmetic_rules() noexcept nogil:
     define_rule("Xlogy", xlogy_rule, USES_X0 | USES_X1)
     define_rule("Xlog1py", xlogy_rule, USES_X0 | USES_X1).variant = True
     define_rule("Xdivy", xdivy_rule, USES_X0 | USES_X1)
-    define_rule("Pow", pow_rule, USES_X0 | USES_X1 | USES_Y)
+    define_rule("Pow", pow_rule, USES_X0 | USES_X1)
     define_rule("SquaredDifference", squared_difference_rule, USES_X0 | USES_X1)
     define_rule("Atan2", atan2_rule, USES_X0 | USES_X1)
     define_rule("Complex", complex_rule, LINEAR)

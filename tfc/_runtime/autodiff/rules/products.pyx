@@ -112,11 +112,11 @@ cdef void replace_ellipsis(Text* text, const Text* letters) noexcept nogil:
 
 cdef void spell_out_ellipsis(Labels* labels, int output_rank) noexcept nogil:
     """Einsum sums over letters, but never over an ellipsis."""
-    cdef size_t count = output_rank + 3 - labels.output.size
+    cdef int count = output_rank + 3 - <int>labels.output.size
     cdef char letter = c"A"
     cdef Text letters
     letters.size = 0
-    while letters.size < count:
+    while <int>letters.size < count:
         if find(&labels.own, letter) == find(&labels.other, letter) == find(&labels.output, letter) == UNKNOWN:
             append(&letters, &letter, 1)
         letter += 1
