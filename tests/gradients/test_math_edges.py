@@ -139,7 +139,7 @@ def test_layers_take_few_ops_whatever_the_batch(lib, layer, shapes, expected):
 
     add_gradients(graph, [y], xs[-1:], [y])
 
-    ops = [node.op for node in tf.compat.v1.GraphDef.FromString(graph.graph_def()).node]
+    ops = [node.op for node in graph.graph_def().node]
     assert sorted(op for op in ops if op not in ("Const", "Placeholder")) == sorted([layer.ops, *expected])
 
 
