@@ -21,7 +21,7 @@ CASES = [
     irfft("IRFFT", (2, 4), 6).but(in_tensorflow=True),
     irfft("IRFFT", (5,), 5),
     rfft("RFFT", (0, 4), 4),
-    irfft("IRFFT", (0, 3), 4),
+    irfft("IRFFT", (2, 0), 4),
     irfft("IRFFT2D", (2, 4, 4), 3, 4),
     irfft("IRFFT3D", (2, 3, 2), 2, 3, 3),
 ]

@@ -44,11 +44,16 @@ cdef Term* bin_multiplicities(Term* spectrum, Term* length) noexcept nogil:
 
 
 cdef Term* undo_cropping(Term* gradient, Term* x) noexcept nogil:
-    cdef Term* missing
+    """An empty axis is the only kind that a transform lengthens instead."""
+    cdef Term* shape
+    cdef Term* origin
+    cdef Term* common
     if x.tensor.size != UNKNOWN and shape_equal(&gradient.tensor.shape, &x.tensor.shape):
         return gradient
-    missing = sub(shape_of_term(x), shape_of_term(gradient))
-    return apply("Pad", gradient, draft_finish(with_int(draft("Pack", zeros_like(missing), missing), "axis", 1)))
+    shape = shape_of_term(x)
+    origin, common = zeros_like(shape), apply("Minimum", shape, shape_of_term(gradient))
+    return apply("Pad", apply("Slice", gradient, origin, common),
+                 draft_finish(with_int(draft("Pack", origin, sub(shape, common)), "axis", 1)))
 
 
 cdef void rfft_rule(Backward* op) noexcept nogil:
