@@ -6,8 +6,8 @@ from tfc._runtime.core.base cimport (
     wire_append_number, wire_put_bytes, wire_written,
 )
 from tfc._runtime.core.objects cimport object_release, object_retain
-from tfc._runtime.core.public_types cimport TF_DataType
-from tfc._runtime.core.shape cimport UNKNOWN
+from tfc._runtime.core.public_types cimport TF_RESOURCE, TF_DataType
+from tfc._runtime.core.shape cimport UNKNOWN, Shape
 from tfc._runtime.core.status cimport allocated
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.formats.graph_def cimport NODE_ATTR
@@ -16,6 +16,7 @@ from tfc._runtime.plan.constants cimport constants_free, constants_sweep
 from tfc._runtime.plan.engine cimport Engine, Run
 from tfc._runtime.plan.ir cimport FrozenVariable
 from tfc._runtime.plan.lowering cimport Origin
+from tfc._runtime.plan.passes.variable_shapes cimport steady_shape
 from tfc._runtime.plan.plan cimport Plan, plan_is_fresh
 from tfc._runtime.plan.planner cimport plan_build
 
@@ -31,9 +32,10 @@ cdef void write_words(WireWriter* key, const void* words, int64_t count) noexcep
     wire_append(key, slice_make(words, max(count, 0) * sizeof(int64_t)))
 
 
-cdef void write_key(WireWriter* key, Origin origin, Tensor** arguments, int argument_count,
-                    bint any_shapes) noexcept nogil:
+cdef void write_key(Run* run, Origin origin, Tensor** arguments, int argument_count, bint any_shapes) noexcept nogil:
     cdef const Request* request = origin.request
+    cdef WireWriter* key = &run.key
+    cdef Shape referred
     cdef int counts[2]
     cdef int i
     key.bytes.count = key.out_of_memory = 0
@@ -55,6 +57,10 @@ cdef void write_key(WireWriter* key, Origin origin, Tensor** arguments, int argu
     for i in range(argument_count):
         wire_append(key, slice_make(&arguments[i].dtype, sizeof(TF_DataType)))
         write_words(key, arguments[i].shape.dims, UNKNOWN if any_shapes else arguments[i].shape.rank)
+        if arguments[i].dtype == TF_RESOURCE and not any_shapes:
+            referred = steady_shape(arguments[i])
+            write_words(key, referred.dims, referred.rank)
+    wire_append_number(key, WIRE_VARINT, counter_load(&run.engine.graph.revision))
 
 
 cdef Plan* find_fresh(Engine* engine, Slice key) noexcept nogil:
@@ -120,8 +126,7 @@ cdef Plan* plan_obtain(Run* run, Origin origin, Tensor** arguments, int argument
     cdef Engine* engine = run.engine
     cdef Plan* plan
     cdef Slice key
-    write_key(&run.key, origin, arguments, argument_count, any_shapes)
-    wire_append_number(&run.key, WIRE_VARINT, counter_load(&engine.graph.revision))
+    write_key(run, origin, arguments, argument_count, any_shapes)
     if not allocated(not run.key.out_of_memory, run.status):
         return NULL
     key = wire_written(&run.key)
@@ -135,7 +140,8 @@ cdef Plan* plan_obtain(Run* run, Origin origin, Tensor** arguments, int argument
         plan = plan_build(run, origin, arguments, argument_count, any_shapes)
         if plan != NULL:
             plan.key = slice_make(arena_copy(&plan.arena, key), key.size)
-            if plan.key.data != NULL:
+            write_key(run, origin, arguments, argument_count, any_shapes)  # A variable's shape may have changed.
+            if plan.key.data != NULL and slice_equal(plan.key, wire_written(&run.key)):
                 insert(engine, plan)
         constants_sweep(engine)
     mutex_unlock(&engine.planning)

@@ -2,6 +2,7 @@ from libc.stdio cimport snprintf
 
 from tfc._runtime.core.base cimport compute_free, lock_release, lock_shared
 from tfc._runtime.core.log cimport log_is_on, log_write
+from tfc._runtime.core.public_types cimport TF_RESOURCE
 from tfc._runtime.core.shape cimport Shape, shape_of_rank, shape_text
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.plan.branches cimport node_is_choice
@@ -22,6 +23,7 @@ from tfc._runtime.plan.passes.fuse_attention cimport fuse_attention
 from tfc._runtime.plan.passes.fuse_concatenations cimport fuse_concatenations
 from tfc._runtime.plan.passes.fuse_contractions cimport fuse_contractions
 from tfc._runtime.plan.passes.fuse_elementwise cimport fuse_activations, fuse_elementwise
+from tfc._runtime.plan.passes.fuse_live_convolutions cimport fuse_live_convolutions
 from tfc._runtime.plan.passes.fuse_loops cimport fuse_loops
 from tfc._runtime.plan.passes.fuse_normalization cimport fuse_normalization
 from tfc._runtime.plan.passes.fuse_pooling cimport fuse_pooling
@@ -30,6 +32,7 @@ from tfc._runtime.plan.passes.merge_duplicates cimport merge_duplicates
 from tfc._runtime.plan.passes.simplify cimport simplify_nodes
 from tfc._runtime.plan.passes.skip_unread_pixels cimport skip_unread_pixels
 from tfc._runtime.plan.passes.specialize cimport specialize
+from tfc._runtime.plan.passes.variable_shapes cimport assume_argument_shapes
 from tfc._runtime.plan.plan cimport Plan, Step
 
 
@@ -86,12 +89,24 @@ cdef bint settle(Ir* ir, PassFunction freeze) noexcept nogil:
             and infer_and_fold(ir))
 
 
+cdef bint use_arguments(Ir* ir, Tensor** arguments) noexcept nogil:
+    cdef bint has_handles = False
+    cdef int i
+    for i in range(ir.argument_count):
+        has_handles |= arguments[i].dtype == TF_RESOURCE
+    if not (has_handles and ir.run.engine.passes & PASS_FREEZE_VARIABLES):
+        return True
+    ir_prune(ir)
+    return apply(ir, PASS_FORWARD_IDENTITIES, forward_identities) and assume_argument_shapes(ir, arguments)
+
+
 cdef bint rewrite(Ir* ir) noexcept nogil:
     return (apply(ir, PASS_MERGE_DUPLICATES, merge_duplicates)
             and apply(ir, PASS_SIMPLIFY, simplify_nodes)
             and apply(ir, PASS_FUSE_NORMALIZATION, fuse_normalization)
             and apply(ir, PASS_FUSE_ATTENTION, fuse_attention)
             and apply(ir, PASS_FUSE_CONTRACTIONS, fuse_contractions)
+            and apply(ir, PASS_FUSE_CONTRACTIONS, fuse_live_convolutions)
             and apply(ir, PASS_SKIP_UNREAD_PIXELS, skip_unread_pixels)
             and apply(ir, PASS_FUSE_POOLING, fuse_pooling)
             and apply(ir, PASS_FUSE_ELEMENTWISE, fuse_elementwise)
@@ -122,7 +137,8 @@ cdef Plan* plan_build(Run* run, Origin origin, Tensor** arguments, int argument_
     lock_shared(&run.engine.graph.editing)
     is_lowered = lower(&ir, origin, arguments, argument_count, any_shapes)
     lock_release(&run.engine.graph.editing)
-    if is_lowered and settle(&ir, freeze_variables) and apply(&ir, PASS_FUSE_LOOPS, fuse_loops) and rewrite(&ir):
+    if (is_lowered and (any_shapes or use_arguments(&ir, arguments)) and settle(&ir, freeze_variables)
+            and apply(&ir, PASS_FUSE_LOOPS, fuse_loops) and rewrite(&ir)):
         plan = plan_emit(&ir)
     ir_free(&ir)
     compute_free(&run.compute)  # Packing takes far more scratch than running does.

@@ -21,9 +21,6 @@ from tfc._runtime.ops.registry cimport define_op
 from tfc._runtime.ops.window cimport Window, WindowFunction, window_compute, window_spatial_axis
 
 
-cdef enum:
-    LEAST_PHASE_CHANNELS = 16  # The images' channels fill the convolution kernel's vectors.
-
 cdef bint images_shape(OpContext* ctx, const Window* window, Shape* images) noexcept nogil:
     """The sizes are those of the whole shape, or for Conv2DBackpropInput only the height and the width."""
     cdef bint takes_pair = ctx.kernel.variant == CONVOLUTION_2D

@@ -11,4 +11,6 @@ cdef struct Head:
     bint weights_are_transposed  # Those of a product, which then lie as columns x depth.
     Value* output  # Laid out as rows of out_channels floats.
 
+# The second is only for constant weights.
+cdef extern bint match_any_head(Ir* ir, Node* node, Head* head) noexcept nogil
 cdef extern bint match_head(Ir* ir, Node* node, Head* head) noexcept nogil

@@ -159,12 +159,15 @@ cdef bint match_einsum(OpContext* ctx, Head* head) noexcept nogil:
 
 
 cdef bint match_head(Ir* ir, Node* node, Head* head) noexcept nogil:
+    return node != NULL and node.input_count > 1 and node.inputs[1].is_constant and match_any_head(ir, node, head)
+
+
+cdef bint match_any_head(Ir* ir, Node* node, Head* head) noexcept nogil:
     cdef OpContext ctx
     cdef bint is_transposed = is_transposed_convolution(node)
     cdef int data = 2 if is_transposed else 0
     if not (node_is_settled(node) and node.input_count == 2 + is_transposed and node.output_count == 1
-            and node.inputs[1].is_constant and is_float_array(node.inputs[data]) and is_float_array(node.inputs[1])
-            and is_float_array(node.outputs)):
+            and is_float_array(node.inputs[data]) and is_float_array(node.inputs[1]) and is_float_array(node.outputs)):
         return False
     ctx = node_context(ir, node)
     memset(head, 0, sizeof(Head))

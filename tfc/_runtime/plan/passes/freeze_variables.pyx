@@ -1,25 +1,23 @@
 from libc.stdint cimport SIZE_MAX, int64_t, uintptr_t
 
 from tfc._runtime.core.base cimport (
-    Fingerprint, counter_load, fingerprint_add, fingerprint_start, hash_map_empty, hash_map_free, slice_of, vector_push,
+    Fingerprint, counter_load, fingerprint_add, fingerprint_start, hash_map_empty, hash_map_free, slice_of,
 )
 from tfc._runtime.core.objects cimport object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_INT64, TF_RESOURCE, TF_DataType
 from tfc._runtime.core.resources cimport resource_name_is_anonymous
-from tfc._runtime.core.shape cimport Shape, shape_equal
-from tfc._runtime.core.status cimport allocated, arena_new
 from tfc._runtime.core.stowage cimport Stowage
 from tfc._runtime.core.tensor cimport Tensor, tensor_of_type, tensor_release
-from tfc._runtime.core.variable cimport Variable, variable_describe, variable_stow
-from tfc._runtime.ops.context cimport attr_int, attr_named, attr_string, set_output_shape
+from tfc._runtime.core.variable cimport Variable, variable_stow
+from tfc._runtime.ops.context cimport attr_int, attr_string
 from tfc._runtime.ops.invoke cimport blame_node, op_compute, op_infer
-from tfc._runtime.ops.kernel cimport Kernel, OpContext
+from tfc._runtime.ops.kernel cimport OpContext
 from tfc._runtime.ops.registry cimport registry_find
-from tfc._runtime.plan.branches cimport node_is_while
 from tfc._runtime.plan.ir cimport (
     FrozenVariable, Ir, Node, Value, ir_add_scalar, ir_add_value, ir_node, ir_set_constant, node_context, node_is,
     node_rewrite,
 )
+from tfc._runtime.plan.passes.variable_shapes cimport assume_variable_shapes, rely_on_variable
 from tfc._runtime.plan.passes.variable_writes cimport VariableWrites, find_variable_writes, first_write, variable_behind
 from tfc._runtime.plan.stowed_constants cimport ir_add_stowed
 
@@ -50,14 +48,6 @@ cdef bint resolve_handle(Ir* ir, Node* node) noexcept nogil:
     return succeeded
 
 
-cdef FrozenVariable* rely_on(Ir* ir, Variable* variable, const int64_t* counter, int64_t version) noexcept nogil:
-    cdef FrozenVariable* record = <FrozenVariable*>vector_push(&ir.frozen, sizeof(FrozenVariable))
-    if allocated(record != NULL, ir.status):
-        record[0] = FrozenVariable(variable=<Variable*>object_retain(variable), counter=counter, version=version,
-                                   stowage=NULL)
-    return record
-
-
 cdef bint freeze(Ir* ir, Variable* variable, TF_DataType dtype, Value** frozen) noexcept nogil:
     """Leaves `frozen` alone if reading the variable would fail, so that the run reports why."""
     cdef FrozenVariable* record
@@ -67,7 +57,7 @@ cdef bint freeze(Ir* ir, Variable* variable, TF_DataType dtype, Value** frozen) 
     try:
         if version == 0 or snapshot.dtype != dtype:
             return True
-        record = rely_on(ir, variable, &variable.version, version)
+        record = rely_on_variable(ir, variable, &variable.version, version)
         if record == NULL:
             return False
         if stowage != NULL:
@@ -114,45 +104,6 @@ cdef bint freeze_reads(Ir* ir) noexcept nogil:
     return True
 
 
-cdef bint frozen_shape(OpContext* ctx) noexcept nogil:
-    return set_output_shape(ctx, 0, <const Shape*>ctx.state)
-
-
-cdef bint freeze_shape(Ir* ir, Node* read, Variable* variable) noexcept nogil:
-    """Only if it is the shape that the handle declares, which other runs have no reason to change meanwhile."""
-    cdef OpContext handle = node_context(ir, read.inputs[0].producer)
-    cdef Shape* declared = attr_named(&handle, "shape").values.shapes
-    cdef int64_t version = counter_load(&variable.shape_version)
-    cdef Kernel* kernel
-    cdef Tensor value
-    if variable_describe(variable, &value) == 0 or not shape_equal(&value.shape, declared):
-        return True
-    kernel = <Kernel*>arena_new(&ir.kept, 1, sizeof(Kernel), ir.status)
-    if kernel == NULL:
-        return False
-    kernel[0] = read.kernel[0]
-    kernel.infer = frozen_shape
-    read.kernel, read.state = kernel, declared
-    return rely_on(ir, variable, &variable.shape_version, version) != NULL
-
-
-cdef bint freeze_shapes(Ir* ir, const VariableWrites* writes) noexcept nogil:
-    """Of the reads that come before a loop and before any write, so that the loop's first state has a known shape."""
-    cdef bint precedes_loop = False
-    cdef Variable* variable
-    cdef Node* node
-    cdef size_t position
-    for position in range(ir.nodes.count, 0, -1):
-        node = ir_node(ir, position - 1)
-        precedes_loop |= node_is_while(node)
-        if precedes_loop and node_is(node, "ReadVariableOp") and node_is(node.inputs[0].producer, "VarHandleOp"):
-            variable = variable_behind(node.inputs[0])
-            if variable != NULL and first_write(writes, variable) >= position and node.outputs[0].replacement == NULL:
-                if not freeze_shape(ir, node, variable):
-                    return False
-    return True
-
-
 cdef void mark_handles(Ir* ir, const VariableWrites* writes) noexcept nogil:
     cdef const Variable* variable
     cdef Node* node
@@ -177,8 +128,8 @@ cdef bint freeze_variables(Ir* ir) noexcept nogil:
         if not find_variable_writes(ir, &writes):
             return False
         if writes.could_be_any:
-            return True
+            return assume_variable_shapes(ir, NULL)
         mark_handles(ir, &writes)
-        return freeze_reads(ir) and freeze_shapes(ir, &writes)
+        return freeze_reads(ir) and assume_variable_shapes(ir, &writes)
     finally:
         hash_map_free(&writes.positions)

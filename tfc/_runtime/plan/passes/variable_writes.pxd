@@ -14,6 +14,9 @@ cdef struct VariableWrites:
 # NULL unless the value is a constant handle to a variable.
 cdef extern Variable* variable_behind(const Value* value) noexcept nogil
 
+# Whether it is a handle that is known only at run time, and could be a variable's.
+cdef extern bint may_be_any_variable(const Value* handle) noexcept nogil
+
 # Fills an empty record, whose map the caller frees.
 cdef extern bint find_variable_writes(Ir* ir, VariableWrites* writes) noexcept nogil
 
