@@ -49,7 +49,7 @@ def program_printing(expressions):
 
 def definitions(keyword, include):
     """The body of each of the API's enums, structs or unions, by its keyword and tag."""
-    pattern = rf"\b((?:{keyword}) (?:TFE?_|TSL_|TString)\w+) \{{((?:[^{{}}]|\{{[^{{}}]*\}})*)\}}"
+    pattern = rf"\b((?:{keyword}) (?:TFE?_|TP_|TSL_|TString)\w+) \{{((?:[^{{}}]|\{{[^{{}}]*\}})*)\}}"
     return dict(re.findall(pattern, gcc(INCLUDE_ALL, include, "-E", "-P")))
 
 
@@ -138,6 +138,8 @@ def test_functions_have_tensorflows_prototypes(tmp_path):
     for prototype, name in prototypes:
         if name == "TFE_GetTaskStates":  # TensorFlow's takes a C++ reference.
             prototype = prototype.replace("TF_Buffer *", "TF_Buffer &")
+        if name == "TFE_MonitoringStringGaugeCellValue":  # TensorFlow's returns a const void, which compilers warn of.
+            prototype = prototype.replace("void", "const void")
         checks += f"{prototype.replace(f'{name} (', f'our_{name} (')}\ndecltype(our_{name}) *as_{name} = {name};\n"
 
     gcc(INCLUDE_ALL + checks, THEIRS, "-fsyntax-only")
@@ -156,6 +158,7 @@ def test_functions_have_c_linkage_and_default_visibility_in_cpp(tmp_path):
 
     symbols = run("readelf", "--symbols", "--wide", tmp_path / "uses.o")
     used = set(re.findall(r"GLOBAL +DEFAULT +UND (\w+)", symbols))
+    names -= {"TF_InitGraph"}  # A plug-in defines it.
     in_namespace = {"TFE_GetDLDevice", "TFE_HandleToDLPack", "TFE_HandleFromDLPack", "TFE_CallDLManagedTensorDeleter"}
     assert used & names == names - in_namespace >= {"TF_Version", "TFC_Version"}
     assert used | names <= set(re.findall(r" T (\w+)", run("nm", "--dynamic", tfc.get_library())))

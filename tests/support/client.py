@@ -66,6 +66,7 @@ C_TYPES = {
     "bool": ctypes.c_bool,
     "unsigned char": ctypes.c_ubyte,
     "float": ctypes.c_float,
+    "double": ctypes.c_double,
     "int64_t": ctypes.c_int64,
     "uint64_t": ctypes.c_uint64,
     "size_t": ctypes.c_size_t,

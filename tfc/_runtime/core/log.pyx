@@ -28,8 +28,14 @@ cdef void log_add_listener(LogListener listener) noexcept nogil:
 
 
 cdef void log_write(const char* message) noexcept nogil:
-    cdef Subscription* subscription = <Subscription*>pointer_load(&subscriptions)
     fprintf(stderr, "tfc: %s\n", message)
+    log_tell_listeners(message)
+
+
+cdef bint log_tell_listeners(const char* message) noexcept nogil:
+    cdef Subscription* subscription = <Subscription*>pointer_load(&subscriptions)
+    cdef bint has_any = subscription != NULL
     while subscription != NULL:
         subscription.listener(message)
         subscription = <Subscription*>pointer_load(&subscription.next)
+    return has_any

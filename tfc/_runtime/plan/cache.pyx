@@ -32,6 +32,16 @@ cdef void write_words(WireWriter* key, const void* words, int64_t count) noexcep
     wire_append(key, slice_make(words, max(count, 0) * sizeof(int64_t)))
 
 
+cdef void request_write_key(WireWriter* key, const Request* request) noexcept nogil:
+    cdef int i
+    for i in range(request.feed_count):
+        wire_append(key, output_key(&request.feeds[i]))
+    for i in range(request.fetch_count):
+        wire_append(key, output_key(&request.fetches[i]))
+    write_words(key, request.targets, request.target_count)
+    write_words(key, request.finished, request.finished_count)
+
+
 cdef void write_key(Run* run, Origin origin, Tensor** arguments, int argument_count, bint any_shapes) noexcept nogil:
     cdef const Request* request = origin.request
     cdef WireWriter* key = &run.key
@@ -48,12 +58,7 @@ cdef void write_key(Run* run, Origin origin, Tensor** arguments, int argument_co
         wire_append(key, slice_make(&origin.branch.callee.function, sizeof(void*)))
         wire_append(key, slice_make(&origin.branch.identity, sizeof(Fingerprint)))
     else:
-        for i in range(request.feed_count):
-            wire_append(key, output_key(&request.feeds[i]))
-        for i in range(request.fetch_count):
-            wire_append(key, output_key(&request.fetches[i]))
-        write_words(key, request.targets, request.target_count)
-        write_words(key, request.finished, request.finished_count)
+        request_write_key(key, request)
     for i in range(argument_count):
         wire_append(key, slice_make(&arguments[i].dtype, sizeof(TF_DataType)))
         write_words(key, arguments[i].shape.dims, UNKNOWN if any_shapes else arguments[i].shape.rank)

@@ -33,6 +33,7 @@ cdef struct Engine:
     SessionConfig config
     int passes
     bint allows_bfloat16
+    Engine* owner  # Whose next two count: itself, or for an optimised graph the session's.
     int64_t is_closed
     Resources resources
     # Held while a plan is made, which can take long. It guards the next three.
@@ -47,6 +48,7 @@ cdef struct Engine:
     Mutex lock
     HashMap plans
     int64_t plan_clock
+    HashMap optimized_runs
     Run* idle_runs
 
 # The tensors of one plan while it executes. They stay laid out afterwards, in case the same plan comes next.

@@ -43,7 +43,7 @@ cdef bint bfloat16_is_allowed() noexcept nogil:
 
 cdef void engine_start(Engine* engine, Graph* graph, const SessionConfig* config) noexcept nogil:
     engine.graph = <Graph*>object_retain(graph)
-    engine.config = config[0]
+    engine.config, engine.owner = config[0], engine
     # More threads than cores would only take turns.
     engine.config.threads = min(config.threads or <int>MAX_THREADS, default_thread_count())
     engine.passes = passes_in_use()
@@ -119,7 +119,7 @@ cdef void run_end(Run* run) noexcept nogil:
 
 
 cdef bint engine_check_open(const Engine* engine, Status* status) noexcept nogil:
-    return not counter_load(&engine.is_closed) or status_fail(status, TF_CANCELLED, "the session has been closed")
+    return not counter_load(&engine.owner.is_closed) or status_fail(status, TF_CANCELLED, "the session has been closed")
 
 
 cdef bint run_may_continue(Run* run) noexcept nogil:

@@ -73,7 +73,7 @@ cdef inline bint run_step(Run* run, const Plan* plan, Frame* frame, const Step* 
     cdef OpContext ctx = OpContext(
         kernel=step.kernel, node_name=step.name, attrs=step.attrs, inputs=frame.edges + step.first_edge,
         input_count=step.input_count, outputs=frame.slots + step.first_output, output_count=step.output_count,
-        status=run.status, lacked_value=False, compute=&run.compute, resources=&run.engine.resources,
+        status=run.status, lacked_value=False, compute=&run.compute, resources=&run.engine.owner.resources,
         expiring_inputs=step.expiring_inputs, state=step.state, run=run)
     cdef int i
     cdef bint runs = not step.is_guarded or is_true(ctx.inputs[step.input_count])

@@ -166,7 +166,7 @@ cdef OpContext node_context(Ir* ir, Node* node) noexcept nogil:
     for i in range(node.input_count):
         node.input_tensors[i] = node.inputs[i].tensor
     ctx.compute = &ir.run.compute
-    ctx.resources = &ir.run.engine.resources
+    ctx.resources = &ir.run.engine.owner.resources
     ctx.state = node.state
     return ctx
 

@@ -12,9 +12,14 @@ from tfc._runtime.formats.config cimport SessionConfig
 from tfc._runtime.graph.graph cimport Graph, TF_Output, output_tensor
 from tfc._runtime.graph.request cimport Request
 from tfc._runtime.plan.cache cimport plan_obtain, plans_free
-from tfc._runtime.plan.engine cimport Run, StepTrace, engine_free, engine_start, run_begin, run_end, run_may_continue
+from tfc._runtime.plan.engine cimport (
+    Engine, Run, StepTrace, engine_free, engine_start, run_begin, run_end, run_may_continue,
+)
 from tfc._runtime.plan.executor cimport plan_execute
 from tfc._runtime.plan.lowering cimport origin_of_request
+from tfc._runtime.plan.optimized_runs cimport (
+    OptimizedRun, optimized_run_obtain, optimized_runs_free, sessions_have_optimizer,
+)
 from tfc._runtime.plan.plan cimport Plan
 
 
@@ -36,6 +41,7 @@ cdef void session_delete(Session* session) noexcept nogil:
     for i in range(session.partial_runs.capacity):
         object_release(session.partial_runs.entries[i].value)
     hash_map_free(&session.partial_runs)
+    optimized_runs_free(&session.engine.optimized_runs)
     plans_free(&session.engine)
     engine_free(&session.engine)
     memory_free(session)
@@ -55,9 +61,9 @@ cdef bint feeds_check(const Request* request, Tensor** values, Status* status) n
     return True
 
 
-cdef bint session_run(Session* session, const Request* request, Tensor** values, Tensor* results, int64_t timeout_ms,
+cdef bint run_request(Engine* engine, const Request* request, Tensor** values, Tensor* results, int64_t timeout_ms,
                       StepTrace* trace, Status* status) noexcept nogil:
-    cdef Run* run = run_begin(&session.engine, timeout_ms, status)
+    cdef Run* run = run_begin(engine, timeout_ms, status)
     cdef Plan* plan = NULL
     cdef uint64_t float_mode
     cdef bint succeeded
@@ -73,3 +79,16 @@ cdef bint session_run(Session* session, const Request* request, Tensor** values,
     float_mode_restore(float_mode)
     run_end(run)
     return succeeded
+
+
+cdef bint session_run(Session* session, const Request* request, Tensor** values, Tensor* results, int64_t timeout_ms,
+                      StepTrace* trace, Status* status) noexcept nogil:
+    cdef OptimizedRun* optimized
+    if not sessions_have_optimizer() or request.finished_count > 0:
+        return run_request(&session.engine, request, values, results, timeout_ms, trace, status)
+    optimized = optimized_run_obtain(&session.engine, request, status)
+    try:
+        return optimized != NULL and run_request(&optimized.engine, &optimized.request, values, results, timeout_ms,
+                                                 trace, status)
+    finally:
+        object_release(optimized)

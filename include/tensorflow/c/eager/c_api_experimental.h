@@ -159,6 +159,175 @@ TF_CAPI_EXPORT extern void TFE_ContextSetRunEagerOpAsFunction(TFE_Context *ctx, 
 TF_CAPI_EXPORT extern void TFE_ContextSetJitCompileRewrite(TFE_Context *ctx, unsigned char enable, TF_Status *status);
 TF_CAPI_EXPORT extern void TFE_GetExecutedOpNames(TFE_Context *ctx, TF_Buffer *buf, TF_Status *status);
 
+/* ---- Monitoring ----
+ *
+ * A metric has a cell for each combination of values of its labels, which is made when first asked for and lasts as
+ * long as the metric. The digit in a name is the number of labels. A metric's name must be unique among those that
+ * exist, else TF_ALREADY_EXISTS. Any thread may use any of these functions. A function without a status ignores NULL.
+ */
+
+typedef struct TFE_MonitoringCounterCell TFE_MonitoringCounterCell;
+/* Counts up from 0. A negative step is ignored. */
+TF_CAPI_EXPORT extern void TFE_MonitoringCounterCellIncrementBy(TFE_MonitoringCounterCell *cell, int64_t value);
+TF_CAPI_EXPORT extern int64_t TFE_MonitoringCounterCellValue(TFE_MonitoringCounterCell *cell);
+
+typedef struct TFE_MonitoringCounter0 TFE_MonitoringCounter0;
+TF_CAPI_EXPORT extern TFE_MonitoringCounter0 *TFE_MonitoringNewCounter0(const char *name, TF_Status *status,
+                                                                        const char *description);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteCounter0(TFE_MonitoringCounter0 *counter);
+TF_CAPI_EXPORT extern TFE_MonitoringCounterCell *TFE_MonitoringGetCellCounter0(TFE_MonitoringCounter0 *counter);
+
+typedef struct TFE_MonitoringCounter1 TFE_MonitoringCounter1;
+TF_CAPI_EXPORT extern TFE_MonitoringCounter1 *TFE_MonitoringNewCounter1(const char *name, TF_Status *status,
+                                                                        const char *description, const char *label1);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteCounter1(TFE_MonitoringCounter1 *counter);
+TF_CAPI_EXPORT extern TFE_MonitoringCounterCell *TFE_MonitoringGetCellCounter1(TFE_MonitoringCounter1 *counter,
+                                                                               const char *label1);
+
+typedef struct TFE_MonitoringCounter2 TFE_MonitoringCounter2;
+TF_CAPI_EXPORT extern TFE_MonitoringCounter2 *TFE_MonitoringNewCounter2(const char *name, TF_Status *status,
+                                                                        const char *description, const char *label1,
+                                                                        const char *label2);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteCounter2(TFE_MonitoringCounter2 *counter);
+TF_CAPI_EXPORT extern TFE_MonitoringCounterCell *TFE_MonitoringGetCellCounter2(TFE_MonitoringCounter2 *counter,
+                                                                               const char *label1, const char *label2);
+
+typedef struct TFE_MonitoringIntGaugeCell TFE_MonitoringIntGaugeCell;
+TF_CAPI_EXPORT extern void TFE_MonitoringIntGaugeCellSet(TFE_MonitoringIntGaugeCell *cell, int64_t value);
+TF_CAPI_EXPORT extern int64_t TFE_MonitoringIntGaugeCellValue(TFE_MonitoringIntGaugeCell *cell);
+
+typedef struct TFE_MonitoringIntGauge0 TFE_MonitoringIntGauge0;
+TF_CAPI_EXPORT extern TFE_MonitoringIntGauge0 *TFE_MonitoringNewIntGauge0(const char *name, TF_Status *status,
+                                                                          const char *description);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteIntGauge0(TFE_MonitoringIntGauge0 *gauge);
+TF_CAPI_EXPORT extern TFE_MonitoringIntGaugeCell *TFE_MonitoringGetCellIntGauge0(TFE_MonitoringIntGauge0 *gauge);
+
+typedef struct TFE_MonitoringIntGauge1 TFE_MonitoringIntGauge1;
+TF_CAPI_EXPORT extern TFE_MonitoringIntGauge1 *TFE_MonitoringNewIntGauge1(const char *name, TF_Status *status,
+                                                                          const char *description, const char *label1);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteIntGauge1(TFE_MonitoringIntGauge1 *gauge);
+TF_CAPI_EXPORT extern TFE_MonitoringIntGaugeCell *TFE_MonitoringGetCellIntGauge1(TFE_MonitoringIntGauge1 *gauge,
+                                                                                 const char *label1);
+
+typedef struct TFE_MonitoringIntGauge2 TFE_MonitoringIntGauge2;
+TF_CAPI_EXPORT extern TFE_MonitoringIntGauge2 *TFE_MonitoringNewIntGauge2(const char *name, TF_Status *status,
+                                                                          const char *description, const char *label1,
+                                                                          const char *label2);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteIntGauge2(TFE_MonitoringIntGauge2 *gauge);
+TF_CAPI_EXPORT extern TFE_MonitoringIntGaugeCell *TFE_MonitoringGetCellIntGauge2(TFE_MonitoringIntGauge2 *gauge,
+                                                                                 const char *label1,
+                                                                                 const char *label2);
+
+typedef struct TFE_MonitoringStringGaugeCell TFE_MonitoringStringGaugeCell;
+/* The text is copied. It is read into an empty buffer, without a NUL. */
+TF_CAPI_EXPORT extern void TFE_MonitoringStringGaugeCellSet(TFE_MonitoringStringGaugeCell *cell, const char *value);
+TF_CAPI_EXPORT extern void TFE_MonitoringStringGaugeCellValue(TFE_MonitoringStringGaugeCell *cell, TF_Buffer *buf);
+
+typedef struct TFE_MonitoringStringGauge0 TFE_MonitoringStringGauge0;
+TF_CAPI_EXPORT extern TFE_MonitoringStringGauge0 *TFE_MonitoringNewStringGauge0(const char *name, TF_Status *status,
+                                                                                const char *description);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteStringGauge0(TFE_MonitoringStringGauge0 *gauge);
+TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell *TFE_MonitoringGetCellStringGauge0(
+    TFE_MonitoringStringGauge0 *gauge);
+
+typedef struct TFE_MonitoringStringGauge1 TFE_MonitoringStringGauge1;
+TF_CAPI_EXPORT extern TFE_MonitoringStringGauge1 *TFE_MonitoringNewStringGauge1(const char *name, TF_Status *status,
+                                                                                const char *description,
+                                                                                const char *label1);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteStringGauge1(TFE_MonitoringStringGauge1 *gauge);
+TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell *TFE_MonitoringGetCellStringGauge1(
+    TFE_MonitoringStringGauge1 *gauge, const char *label1);
+
+typedef struct TFE_MonitoringStringGauge2 TFE_MonitoringStringGauge2;
+TF_CAPI_EXPORT extern TFE_MonitoringStringGauge2 *TFE_MonitoringNewStringGauge2(const char *name, TF_Status *status,
+                                                                                const char *description,
+                                                                                const char *label1, const char *label2);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteStringGauge2(TFE_MonitoringStringGauge2 *gauge);
+TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell *TFE_MonitoringGetCellStringGauge2(
+    TFE_MonitoringStringGauge2 *gauge, const char *label1, const char *label2);
+
+typedef struct TFE_MonitoringStringGauge3 TFE_MonitoringStringGauge3;
+TF_CAPI_EXPORT extern TFE_MonitoringStringGauge3 *TFE_MonitoringNewStringGauge3(const char *name, TF_Status *status,
+                                                                                const char *description,
+                                                                                const char *label1, const char *label2,
+                                                                                const char *label3);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteStringGauge3(TFE_MonitoringStringGauge3 *gauge);
+TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell *TFE_MonitoringGetCellStringGauge3(
+    TFE_MonitoringStringGauge3 *gauge, const char *label1, const char *label2, const char *label3);
+
+typedef struct TFE_MonitoringStringGauge4 TFE_MonitoringStringGauge4;
+TF_CAPI_EXPORT extern TFE_MonitoringStringGauge4 *TFE_MonitoringNewStringGauge4(const char *name, TF_Status *status,
+                                                                                const char *description,
+                                                                                const char *label1, const char *label2,
+                                                                                const char *label3, const char *label4);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteStringGauge4(TFE_MonitoringStringGauge4 *gauge);
+TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell *TFE_MonitoringGetCellStringGauge4(
+    TFE_MonitoringStringGauge4 *gauge, const char *label1, const char *label2, const char *label3, const char *label4);
+
+typedef struct TFE_MonitoringBoolGaugeCell TFE_MonitoringBoolGaugeCell;
+TF_CAPI_EXPORT extern void TFE_MonitoringBoolGaugeCellSet(TFE_MonitoringBoolGaugeCell *cell, bool value);
+TF_CAPI_EXPORT extern bool TFE_MonitoringBoolGaugeCellValue(TFE_MonitoringBoolGaugeCell *cell);
+
+typedef struct TFE_MonitoringBoolGauge0 TFE_MonitoringBoolGauge0;
+TF_CAPI_EXPORT extern TFE_MonitoringBoolGauge0 *TFE_MonitoringNewBoolGauge0(const char *name, TF_Status *status,
+                                                                            const char *description);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteBoolGauge0(TFE_MonitoringBoolGauge0 *gauge);
+TF_CAPI_EXPORT extern TFE_MonitoringBoolGaugeCell *TFE_MonitoringGetCellBoolGauge0(TFE_MonitoringBoolGauge0 *gauge);
+
+typedef struct TFE_MonitoringBoolGauge1 TFE_MonitoringBoolGauge1;
+TF_CAPI_EXPORT extern TFE_MonitoringBoolGauge1 *TFE_MonitoringNewBoolGauge1(const char *name, TF_Status *status,
+                                                                            const char *description,
+                                                                            const char *label1);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteBoolGauge1(TFE_MonitoringBoolGauge1 *gauge);
+TF_CAPI_EXPORT extern TFE_MonitoringBoolGaugeCell *TFE_MonitoringGetCellBoolGauge1(TFE_MonitoringBoolGauge1 *gauge,
+                                                                                   const char *label1);
+
+typedef struct TFE_MonitoringBoolGauge2 TFE_MonitoringBoolGauge2;
+TF_CAPI_EXPORT extern TFE_MonitoringBoolGauge2 *TFE_MonitoringNewBoolGauge2(const char *name, TF_Status *status,
+                                                                            const char *description, const char *label1,
+                                                                            const char *label2);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteBoolGauge2(TFE_MonitoringBoolGauge2 *gauge);
+TF_CAPI_EXPORT extern TFE_MonitoringBoolGaugeCell *TFE_MonitoringGetCellBoolGauge2(TFE_MonitoringBoolGauge2 *gauge,
+                                                                                   const char *label1,
+                                                                                   const char *label2);
+
+typedef struct TFE_MonitoringSamplerCell TFE_MonitoringSamplerCell;
+/* The samples are read into an empty buffer, as a serialized HistogramProto. */
+TF_CAPI_EXPORT extern void TFE_MonitoringSamplerCellAdd(TFE_MonitoringSamplerCell *cell, double value);
+TF_CAPI_EXPORT extern void TFE_MonitoringSamplerCellValue(TFE_MonitoringSamplerCell *cell, TF_Buffer *buf);
+
+/* Buckets that end at scale, scale * growth_factor and so on, and one more for the rest. A sampler copies them, and
+ * refuses limits that do not rise. */
+typedef struct TFE_MonitoringBuckets TFE_MonitoringBuckets;
+TF_CAPI_EXPORT extern TFE_MonitoringBuckets *TFE_MonitoringNewExponentialBuckets(double scale, double growth_factor,
+                                                                                 int bucket_count);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteBuckets(TFE_MonitoringBuckets *buckets);
+
+typedef struct TFE_MonitoringSampler0 TFE_MonitoringSampler0;
+TF_CAPI_EXPORT extern TFE_MonitoringSampler0 *TFE_MonitoringNewSampler0(const char *name,
+                                                                        TFE_MonitoringBuckets *buckets,
+                                                                        TF_Status *status, const char *description);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteSampler0(TFE_MonitoringSampler0 *sampler);
+TF_CAPI_EXPORT extern TFE_MonitoringSamplerCell *TFE_MonitoringGetCellSampler0(TFE_MonitoringSampler0 *sampler);
+
+typedef struct TFE_MonitoringSampler1 TFE_MonitoringSampler1;
+TF_CAPI_EXPORT extern TFE_MonitoringSampler1 *TFE_MonitoringNewSampler1(const char *name,
+                                                                        TFE_MonitoringBuckets *buckets,
+                                                                        TF_Status *status, const char *description,
+                                                                        const char *label1);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteSampler1(TFE_MonitoringSampler1 *sampler);
+TF_CAPI_EXPORT extern TFE_MonitoringSamplerCell *TFE_MonitoringGetCellSampler1(TFE_MonitoringSampler1 *sampler,
+                                                                               const char *label1);
+
+typedef struct TFE_MonitoringSampler2 TFE_MonitoringSampler2;
+TF_CAPI_EXPORT extern TFE_MonitoringSampler2 *TFE_MonitoringNewSampler2(const char *name,
+                                                                        TFE_MonitoringBuckets *buckets,
+                                                                        TF_Status *status, const char *description,
+                                                                        const char *label1, const char *label2);
+TF_CAPI_EXPORT extern void TFE_MonitoringDeleteSampler2(TFE_MonitoringSampler2 *sampler);
+TF_CAPI_EXPORT extern TFE_MonitoringSamplerCell *TFE_MonitoringGetCellSampler2(TFE_MonitoringSampler2 *sampler,
+                                                                               const char *label1, const char *label2);
+
 /* ---- Clusters ----
  *
  * tfc runs in one process, so these give TF_UNIMPLEMENTED, write nothing else, and return 0 or false. */

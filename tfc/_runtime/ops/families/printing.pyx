@@ -14,11 +14,12 @@ from tfc._runtime.core.dtype cimport (
     ALL_TYPES, HALF_TYPES, INTEGER_TYPES, OBJECT_TYPES, QUANTIZED_TYPES, dtype_in, dtype_name,
 )
 from tfc._runtime.core.file cimport path_join
+from tfc._runtime.core.log cimport log_tell_listeners
 from tfc._runtime.core.public_types cimport (
     TF_BOOL, TF_DOUBLE, TF_FLOAT, TF_FLOAT8_E4M3FN, TF_FLOAT8_E5M2, TF_INT16, TF_INT64, TF_INT8, TF_INVALID_ARGUMENT,
     TF_QINT16, TF_QINT32, TF_QINT8, TF_QUINT16, TF_QUINT8, TF_STRING, TF_UINT16, TF_UINT64, TF_UINT8, TF_DataType,
 )
-from tfc._runtime.core.status cimport Status, allocated, either, status_fail, status_from_errno
+from tfc._runtime.core.status cimport Status, allocated, arena_text, either, status_fail, status_from_errno
 from tfc._runtime.core.tensor cimport Tensor, tensor_element, tensor_string
 from tfc._runtime.ops.bindings.text cimport (
     text_add, text_add_byte, text_find, text_format, text_from, text_starts_with, text_to_real,
@@ -209,6 +210,7 @@ cdef bint print_compute(OpContext* ctx) noexcept nogil:
     cdef FILE* console = stdout if slice_is(stream, "stdout") else stderr
     cdef WireWriter text = wire_writer()
     cdef Arena arena = arena_empty()
+    cdef const char* terminated
     cdef bint succeeded
     wire_append(&text, tensor_string(ctx.inputs[0], 0))  # One write keeps the lines of several threads apart.
     wire_append(&text, slice_of("\n") if is_log(stream) else attr_string(ctx, "end"))
@@ -216,8 +218,11 @@ cdef bint print_compute(OpContext* ctx) noexcept nogil:
     if succeeded and text_starts_with(stream, "file://"):
         succeeded = append_to_file(text_from(stream, strlen("file://")), wire_written(&text), &arena, ctx.status)
     elif succeeded and text.bytes.count:
-        fwrite(text.bytes.items, text.bytes.count, 1, console)
-        fflush(console)
+        terminated = arena_text(&arena, wire_written(&text), ctx.status)
+        succeeded = terminated != NULL
+        if succeeded and not log_tell_listeners(terminated):
+            fwrite(terminated, text.bytes.count, 1, console)
+            fflush(console)
     arena_free(&arena)
     wire_writer_free(&text)
     return succeeded
