@@ -10,6 +10,7 @@ from pathlib import Path
 _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 _CPLUSPLUS_ONLY = re.compile(r"^#ifdef __cplusplus$.*?^#endif", re.DOTALL | re.MULTILINE)
 _INLINE_FUNCTION = re.compile(r"^static inline [^{]*\{(?:[^\n]*\}$|.*?^\})", re.DOTALL | re.MULTILINE)
+_DEFINED_BY_PLUG_INS = re.compile(r"^void TF_Init\w+\(.*?\);", re.DOTALL | re.MULTILINE)
 # A line for the preprocessor, or else all up to a semicolon outside braces, which nest two deep at most.
 _STATEMENT = re.compile(r"#(?:.*\\\n)*.*|[^\s#](?:[^;{]|\{(?:[^{}]|\{[^{}]*\})*\})*;")
 
@@ -20,7 +21,7 @@ def python_name(name: str) -> str:
 
 def split_statements(code: str) -> list[str]:
     """Each comes on one line, with single spaces."""
-    for ignored in (_COMMENT, _CPLUSPLUS_ONLY, _INLINE_FUNCTION):
+    for ignored in (_COMMENT, _CPLUSPLUS_ONLY, _INLINE_FUNCTION, _DEFINED_BY_PLUG_INS):
         code = ignored.sub("", code)
     return [" ".join(statement.replace("\\\n", "").split()) for statement in _STATEMENT.findall(code)]
 
