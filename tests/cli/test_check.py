@@ -89,6 +89,8 @@ def with_unread_effect(x):
         pytest.param(
             lambda x: tf.while_loop(lambda x: x[0, 0] > 0, lambda x: [absent(x)], [x])[0], [ABSENT], id="loop"
         ),
+        pytest.param(lambda x: tf.data.Dataset.from_tensors(x).map(abs).reduce(x, second), [], id="dataset"),
+        pytest.param(lambda x: tf.data.Dataset.from_tensors(x).map(absent).reduce(x, second), [ABSENT], id="map"),
     ],
 )
 def test_what_a_graph_needs(lacks_for, build, expected):

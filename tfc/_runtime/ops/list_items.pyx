@@ -16,11 +16,13 @@ from tfc._runtime.core.tensor cimport (
 from tfc._runtime.core.tensor_list cimport (
     TensorList, tensor_list_check_depth, tensor_list_copy, tensor_list_item, tensor_list_new, tensor_list_of,
 )
+from tfc._runtime.core.tensor_tuple cimport tuple_new
 from tfc._runtime.ops.context cimport (
     allocate_output, attr_dtype, check_rank, input_is_spare, input_shape, input_value, merge_dim,
 )
 from tfc._runtime.ops.dimensions cimport dim_add, dims_replace
 from tfc._runtime.ops.kernel cimport OpContext
+from tfc._runtime.ops.optionals cimport Optional, optional_in, optional_new
 
 
 cdef bint input_as_item_shape(OpContext* ctx, int index, Shape* shape) noexcept nogil:
@@ -178,6 +180,28 @@ cdef TensorList* output_changed_list(OpContext* ctx) noexcept nogil:
     return output_list(ctx, tensor_list_copy(source, ctx.status))
 
 
+cdef bint zero_item(OpContext* ctx, const Tensor* item, Tensor* zeros, int depth) noexcept nogil:
+    return item_of_zeros(ctx, &item.shape, item.dtype, zeros) and (
+        item.dtype != TF_VARIANT or zero_variant(ctx, item, zeros, depth + 1))
+
+
+cdef bint zero_variant(OpContext* ctx, const Tensor* handle, Tensor* zeros, int depth) noexcept nogil:
+    cdef const Optional* source = optional_in(handle)
+    cdef Optional* result
+    cdef int i
+    if source == NULL:
+        return zero_list(ctx, handle, zeros, depth)
+    result = optional_new(NULL, ctx.status) if tensor_list_check_depth(depth, ctx.status) else NULL
+    (<Optional**>zeros.data)[0] = result
+    if result == NULL or source.value == NULL:
+        return result != NULL
+    result.value = tuple_new(source.value.count, ctx.status)
+    for i in range(0 if result.value == NULL else source.value.count):
+        if not zero_item(ctx, &source.value.items[i], &result.value.items[i], depth):
+            return False
+    return result.value != NULL
+
+
 cdef bint zero_list(OpContext* ctx, const Tensor* handle, Tensor* zeros, int depth) noexcept nogil:
     cdef const TensorList* source = tensor_list_of(handle, <TF_DataType>0, ctx.status)
     cdef TensorList* result
@@ -189,12 +213,10 @@ cdef bint zero_list(OpContext* ctx, const Tensor* handle, Tensor* zeros, int dep
     (<TensorList**>zeros.data)[0] = result
     for i in range(0 if result == NULL else source.items.count):
         item = tensor_list_item(source, i)
-        if item.data != NULL and not (
-                item_of_zeros(ctx, &item.shape, item.dtype, tensor_list_item(result, i))
-                and (item.dtype != TF_VARIANT or zero_list(ctx, item, tensor_list_item(result, i), depth + 1))):
+        if item.data != NULL and not zero_item(ctx, item, tensor_list_item(result, i), depth):
             return False
     return result != NULL
 
 
 cdef bint zero_input_list(OpContext* ctx) noexcept nogil:
-    return zero_list(ctx, ctx.inputs[0], ctx.outputs, 1)
+    return zero_variant(ctx, ctx.inputs[0], ctx.outputs, 1)

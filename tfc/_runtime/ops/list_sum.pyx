@@ -7,8 +7,10 @@ from tfc._runtime.core.tensor cimport Tensor, tensor_allocate_data, tensor_of_ty
 from tfc._runtime.core.tensor_list cimport (
     TensorList, tensor_list_check_depth, tensor_list_item, tensor_list_new, tensor_list_of,
 )
+from tfc._runtime.core.tensor_tuple cimport tuple_check, tuple_new
 from tfc._runtime.ops.invoke cimport op_compute, op_context, op_infer
 from tfc._runtime.ops.kernel cimport OpContext
+from tfc._runtime.ops.optionals cimport Optional, optional_in, optional_new
 
 
 cdef bint add_items(OpContext* ctx, Tensor* a, Tensor* b, Tensor* total, int depth) noexcept nogil:
@@ -43,13 +45,35 @@ cdef bint fill_with_sums(OpContext* ctx, TensorList* total, const TensorList* a,
     return True
 
 
+cdef bint add_optionals(OpContext* ctx, const Optional* a, const Optional* b, Tensor* total, int depth) noexcept nogil:
+    cdef Optional* result
+    cdef bint succeeded
+    cdef int i
+    if b == NULL or (a.value == NULL) != (b.value == NULL):
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "optionals can be added only if all or none have a value")
+    result = optional_new(NULL, ctx.status)
+    succeeded = result != NULL and tensor_list_check_depth(depth, ctx.status)
+    if succeeded and a.value != NULL:
+        result.value = tuple_new(a.value.count, ctx.status)
+        succeeded = result.value != NULL and tuple_check(b.value, a.value.items, a.value.count, ctx.status)
+        for i in range(a.value.count):
+            succeeded = succeeded and add_items(ctx, &a.value.items[i], &b.value.items[i], &result.value.items[i],
+                                                depth)
+    object_release((<void**>total.data)[0])
+    (<void**>total.data)[0] = result
+    return succeeded
+
+
 cdef bint add_lists(OpContext* ctx, const Tensor* a, const Tensor* b, Tensor* total, int depth) noexcept nogil:
     """Replaces the list in `total`, which may be `a`."""
     cdef const TensorList* first = (<TensorList**>a.data)[0] if a.size == 1 else NULL
     cdef const TensorList* second
     cdef TensorList* result
+    if optional_in(a) != NULL:
+        return add_optionals(ctx, optional_in(a), optional_in(b), total, depth)
     if first == NULL or first.header.kind != OBJECT_TENSOR_LIST:
-        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "the only variants that can be added are single lists")
+        return status_fail(ctx.status, TF_INVALID_ARGUMENT, "the only variants that can be added are single lists and "
+                           "optionals")
     second = tensor_list_of(b, first.dtype, ctx.status)
     if second == NULL:
         return False

@@ -12,6 +12,7 @@ cdef enum ControlFlow:  # The kernels' variants.
     CONTROL_CASE
     CONTROL_WHILE
     CONTROL_DATAFLOW_LOOP  # TF1's, which names no functions.
+    CONTROL_DATASET  # No control flow: it finds its functions as it runs, and enforces the shapes that it declares.
 
 cdef extern int branch_count(AttrMap attrs) noexcept nogil
 cdef extern const FunctionRef* branch_reference(AttrMap attrs, int index) noexcept nogil

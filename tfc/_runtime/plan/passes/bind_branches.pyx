@@ -5,7 +5,9 @@ from tfc._runtime.core.base cimport (
 from tfc._runtime.core.status cimport arena_new
 from tfc._runtime.ops.invoke cimport blame_node
 from tfc._runtime.ops.kernel cimport OP_CALLS_FUNCTIONS
-from tfc._runtime.plan.branches cimport CONTROL_DATAFLOW_LOOP, branch_count, branch_reference, node_is_choice
+from tfc._runtime.plan.branches cimport (
+    CONTROL_DATAFLOW_LOOP, CONTROL_DATASET, branch_count, branch_reference, node_is_choice,
+)
 from tfc._runtime.plan.inlining cimport Callee, Values, callee_find, values_check
 from tfc._runtime.plan.ir cimport (
     Ir, Node, Value, ir_empty, ir_free, ir_new, ir_node, node_context, node_has_flag, value_resolved,
@@ -95,7 +97,7 @@ cdef bint bind_branches(Ir* ir) noexcept nogil:
     cdef size_t position
     for position in range(ir.nodes.count):
         node = ir_node(ir, position)
-        if not node_has_flag(node, OP_CALLS_FUNCTIONS):
+        if not node_has_flag(node, OP_CALLS_FUNCTIONS) or node.kernel.variant == CONTROL_DATASET:
             continue
         if not (bind_dataflow_loop(ir, node) if node.kernel.variant == CONTROL_DATAFLOW_LOOP
                 else bind_functions(ir, node)):

@@ -13,6 +13,7 @@ from tfc._runtime.core.tensor cimport Tensor, tensor_bytes, tensor_of_type, tens
 from tfc._runtime.ops.invoke cimport blame_node, kernel_reads_only_shapes, may_determine_shapes, op_infer
 from tfc._runtime.ops.kernel cimport OP_CALLS_FUNCTIONS, OP_READS_SHAPES, OpContext
 from tfc._runtime.ops.registry cimport op_type_is_pure
+from tfc._runtime.plan.branches cimport CONTROL_DATASET
 from tfc._runtime.plan.constants cimport constant_compute
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_node, node_context, node_has_flag
 
@@ -123,7 +124,7 @@ cdef bint specialize_node(Ir* ir, Node* node, bint folds) noexcept nogil:
     for i in range(node.output_count):
         node.outputs[i].fingerprint = fingerprint
         fingerprint_add(&node.outputs[i].fingerprint, i)
-    if node_has_flag(node, OP_CALLS_FUNCTIONS):
+    if node_has_flag(node, OP_CALLS_FUNCTIONS) and node.kernel.variant != CONTROL_DATASET:
         return True  # The shapes that control flow declares are hints, which nothing enforces.
     return (infer(ir, node) and (not (folds and can_fold(node)) or fold(ir, node))) or defer_failure(ir, node)
 
