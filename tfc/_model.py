@@ -12,10 +12,12 @@ from typing import Any, Self
 
 from tfc._bindings.graph import Graph
 from tfc._bindings.session import Runner
+from tfc._eager_model import EagerModel
 from tfc._graph_def import infer_signature, read_graph_def, refuse_tags
 from tfc._other_formats import refuse_lfs_pointers
 from tfc._saved_model import (
     DEFAULT_KEY,
+    MetaGraph,
     choose_meta_graph,
     default_key,
     no_such_signature,
@@ -24,6 +26,9 @@ from tfc._saved_model import (
 )
 from tfc._signature import Signature
 from tfc._specs import SignatureDef
+from tfc._variable import Variable
+from tfc._variable_records import VariableRecords
+from tfc._wire import Message
 
 
 class _Deferred:
@@ -49,13 +54,16 @@ class Model:
 
     __module__ = "tfc"
 
-    def __init__(self, runner: Runner, definitions: Mapping[str, SignatureDef], recipe: tuple[Any, ...]) -> None:
-        self._runner, self._recipe = runner, recipe
+    def __init__(self, runner: Runner, meta_graph: MetaGraph | None, recipe: tuple[Any, ...]) -> None:
+        """A GraphDef has no MetaGraph."""
+        self._runner, self._recipe, self._is_saved_model = runner, recipe, meta_graph is not None
+        self._eager = EagerModel(runner, VariableRecords(meta_graph.message if meta_graph else Message(b"")))
+        definitions = meta_graph.signatures if meta_graph else {DEFAULT_KEY: infer_signature(runner.graph)}
         self._signatures = _Signatures({key: self._bind(key, each) for key, each in definitions.items()})
 
     def _bind(self, key: str, definition: SignatureDef) -> Signature:
         signatures = _Deferred(getattr, (_Deferred(*self._recipe), "signatures"))
-        return Signature(self._runner, definition, (operator.getitem, (signatures, key)))
+        return Signature(self._runner, self._eager, definition, (operator.getitem, (signatures, key)))
 
     @property
     def signatures(self) -> Mapping[str, Signature]:
@@ -66,6 +74,24 @@ class Model:
     def graph(self) -> Graph:
         """The graph that it runs, until it is closed."""
         return self._runner.graph
+
+    @property
+    def variables(self) -> list[Variable]:
+        """The model's own variables, in the order it lists them: calls and `save` see what is assigned to them."""
+        return list(self._eager.state.variables)
+
+    @property
+    def trainable_variables(self) -> list[Variable]:
+        """Those that it marks as trainable, and that tapes watch. If it marks none either way, all that hold floats."""
+        return [variable for variable in self.variables if variable.trainable]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a SavedModel with the variables' current values, replacing in one step any that is there.
+
+        A SavedModel keeps the tags, signatures and assets of its file. A GraphDef gets the model's one signature.
+        """
+        own = [] if self._is_saved_model else [(key, *each._ends()) for key, each in self._signatures.items()]
+        self._runner.save(path, own, [])
 
     def _signature(self, key: str | None = None) -> Signature:
         """With no signatures at all the default is an empty one, to select tensors of the graph from."""
@@ -86,6 +112,7 @@ class Model:
     def close(self) -> None:
         """Free the model once the calls in progress have ended. Later calls raise CancelledError."""
         self._runner.close()
+        self._eager.close()
 
     def __enter__(self) -> Self:
         return self
@@ -106,14 +133,14 @@ def _names(names: str | Iterable[str] | None) -> list[str] | None:
     return None if names is None else [names] if isinstance(names, str) else list(names)
 
 
-def _open(path: Path, tags: list[str] | None, threads: int | None) -> tuple[Runner, dict[str, SignatureDef]]:
+def _open(path: Path, tags: list[str] | None, threads: int | None) -> tuple[Runner, MetaGraph | None]:
     if folder := saved_model_folder(path):
         meta_graph = choose_meta_graph(read_meta_graphs(folder), tags)
         refuse_lfs_pointers(folder)
-        return Runner(Graph(), threads, folder.absolute(), meta_graph.tags), meta_graph.signatures
+        return Runner(Graph(), threads, folder.absolute(), meta_graph.tags), meta_graph
     graph = read_graph_def(path)
     refuse_tags(path, tags)
-    return Runner(graph, threads), {DEFAULT_KEY: infer_signature(graph)}
+    return Runner(graph, threads), None
 
 
 def load(

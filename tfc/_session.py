@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 from tfc._bindings.graph import Graph, Operation, Output
 from tfc._bindings.session import Runner, Step
 from tfc._feeds import describe, tensor_to_feed
+from tfc._saved_model import DEFAULT_KEY
+
+_Tensors = Mapping[str, Output | str]
+
+
+def _ends(key: str, signature: object) -> tuple[str, dict[str, Output | str], dict[str, Output | str]]:
+    match signature:
+        case (Mapping() as inputs, Mapping() as outputs):
+            return key, dict(inputs), dict(outputs)
+    raise TypeError(f"a signature is a pair of dicts, its inputs and its outputs by name; got {signature!r}")
 
 
 def _map_leaves(function: Callable[[Any], object], nest: object) -> object:
@@ -68,6 +79,24 @@ class Session:
             operation = self.graph.operation(fetch)
             return operation.outputs[0] if operation.outputs else operation
         return fetch if isinstance(fetch, Operation) else self._runner.output(fetch)
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        signatures: tuple[_Tensors, _Tensors] | Mapping[str, tuple[_Tensors, _Tensors]],
+        *,
+        tags: str | Iterable[str] = "serve",
+    ) -> None:
+        """Write the graph, its variables and its tables as a SavedModel, replacing in one step any that is there.
+
+        A signature is a pair of dicts, from the names of its inputs and of its outputs to Outputs or their names.
+        Give a dict of signatures by key, or only the one for "serving_default".
+
+        >>> session.save("model", ({"x": x}, {"total": total}))
+        """
+        by_key = signatures if isinstance(signatures, Mapping) else {DEFAULT_KEY: signatures}
+        definitions = [_ends(key, signature) for key, signature in by_key.items()]
+        self._runner.save(path, definitions, [tags] if isinstance(tags, str) else list(tags))
 
     def close(self) -> None:
         """Free the session once the runs in progress have ended. Later runs raise CancelledError."""

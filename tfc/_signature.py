@@ -7,8 +7,10 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from tfc._bindings.graph import Output
+from tfc._bindings.recording import has_recorders
 from tfc._bindings.session import Runner, Step
-from tfc._bindings.tensor import Tensor
+from tfc._bindings.tensor import Tensor, is_recording, is_tracing
+from tfc._eager_model import EagerModel
 from tfc._feeds import ArgumentError, describe, tensor_to_feed
 from tfc._graph_def import REQUIRED_PLACEHOLDERS
 from tfc._specs import SignatureDef, TensorSpec
@@ -57,10 +59,10 @@ class Signature:
 
     __module__ = "tfc"
 
-    def __init__(self, runner: Runner, definition: SignatureDef, recipe: tuple[Any, ...]) -> None:
+    def __init__(self, runner: Runner, eager: EagerModel, definition: SignatureDef, recipe: tuple[Any, ...]) -> None:
         self.inputs: Specs = MappingProxyType(definition.inputs)
         self.outputs: Specs = MappingProxyType(definition.outputs)
-        self._runner, self._recipe = runner, recipe
+        self._runner, self._eager, self._recipe = runner, eager, recipe
         self._calls: dict[frozenset[str], _Call] = {}  # By the inputs that are given.
         self._sole_input: str | None = None
 
@@ -76,13 +78,32 @@ class Signature:
         Inputs go by keyword or in one dict, or by position if only one is needed. Each is an array, a tensor, a list,
         a scalar or a DLPack producer, and is converted to the input's dtype: floats may be rounded, and any other
         loss is refused. A wrong name, dtype or shape raises an error that is both a TypeError and a ValueError.
+
+        Tapes, forward accumulators and `tfc.function` see the ops of the call, and the model's variables.
         """
         if arguments:
             inputs = self._with_positional(arguments, inputs)
         if (call := self._calls.get(given := frozenset(inputs))) is None:
             call = self._calls[given] = self._prepare(inputs)
-        tensors = call.step.run([tensor_to_feed(name, spec, inputs[name]) for name, spec in call.inputs])
+        if has_recorders() or is_tracing():
+            tensors = self._run_observed(call, inputs)
+        else:
+            tensors = call.step.run([tensor_to_feed(name, spec, inputs[name]) for name, spec in call.inputs])
         return dict(zip(self.outputs, tensors, strict=True))
+
+    def _run_observed(self, call: _Call, inputs: Mapping[str, object]) -> list[Tensor]:
+        values = [tensor_to_feed(name, spec, inputs[name], is_recorded=True) for name, spec in call.inputs]
+        if not (is_tracing() or is_recording(values) or is_recording(self._eager.state.variables)):
+            return call.step.run(values)
+        feeds = tuple(spec.tensor_name for _, spec in call.inputs)
+        return self._eager.run(feeds, tuple(self._tensor_names("output", self.outputs).values()), values)
+
+    def _tensor_names(self, role: str, specs: Specs) -> dict[str, str]:
+        return {name: _single_tensor(role, name, specs).tensor_name for name in specs}
+
+    def _ends(self) -> tuple[dict[str, Output | str], dict[str, Output | str]]:
+        """Its inputs and outputs, as the graph names them."""
+        return {**self._tensor_names("input", self.inputs)}, {**self._tensor_names("output", self.outputs)}
 
     def _with_positional(self, arguments: tuple[object, ...], inputs: dict[str, object]) -> dict[str, object]:
         first = arguments[0]
@@ -153,4 +174,4 @@ class Signature:
             fed = {name: spec for name, spec in self.inputs.items() if spec and self._output(spec) in needed}
         if missing := self._missing(list(map(self._output, fed.values())), fetches):
             raise ArgumentError(f"missing input: {', '.join(missing)}")
-        return Signature(self._runner, SignatureDef(dict(fed), dict(fetched)), self._recipe)
+        return Signature(self._runner, self._eager, SignatureDef(dict(fed), dict(fetched)), self._recipe)

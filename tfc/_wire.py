@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 
 _VARINT, _FIXED64, _DELIMITED, _FIXED32 = 0, 1, 2, 5
 _FIXED_SIZES = {_FIXED64: 8, _FIXED32: 4}
@@ -49,6 +50,38 @@ def bytes_field(field: int, value: bytes) -> bytes:
     return _varint(field * 8 + _DELIMITED) + _varint(len(value)) + value
 
 
+def _fields(rest: memoryview) -> Iterator[tuple[int, int, int | memoryview]]:
+    """The number, the wire type and the value of each field."""
+    while rest:
+        tag, rest = _read_varint(rest)
+        field, wire_type = divmod(tag, 8)
+        value: int | memoryview
+        if field == 0:
+            raise ValueError("a field has the number 0")
+        if wire_type == _VARINT:
+            value, rest = _read_varint(rest)
+        elif wire_type == _DELIMITED:
+            size, rest = _read_varint(rest)
+            value, rest = _split(rest, size)
+        elif wire_type in _FIXED_SIZES:
+            value, rest = _split(rest, _FIXED_SIZES[wire_type])
+        else:
+            raise ValueError(f"a field has the unknown wire type {wire_type}")
+        yield field, wire_type, value
+
+
+def rewrite(serialized: bytes, changes: Mapping[int, Callable[[bytes], bytes]]) -> bytes:
+    """Pass the strings or messages in some fields through functions, and keep everything else."""
+    parts = []
+    for field, wire_type, value in _fields(memoryview(serialized)):
+        data = _varint(value) if isinstance(value, int) else bytes(value)
+        if wire_type == _DELIMITED:
+            parts.append(bytes_field(field, changes[field](data) if field in changes else data))
+        else:
+            parts.append(_varint(field * 8 + wire_type) + data)
+    return b"".join(parts)
+
+
 class Message:
     """One level of a serialized message. Malformed bytes raise ValueError; absent fields read as their defaults."""
 
@@ -56,24 +89,11 @@ class Message:
         self._integers: defaultdict[int, list[int]] = defaultdict(list)
         self._fixed: defaultdict[int, list[memoryview]] = defaultdict(list)
         self._payloads: defaultdict[int, list[memoryview]] = defaultdict(list)
-        rest = memoryview(serialized)
-        while rest:
-            tag, rest = _read_varint(rest)
-            field, wire_type = divmod(tag, 8)
-            if field == 0:
-                raise ValueError("a field has the number 0")
-            if wire_type == _VARINT:
-                value, rest = _read_varint(rest)
+        for field, wire_type, value in _fields(memoryview(serialized)):
+            if isinstance(value, int):
                 self._integers[field].append(value)
-            elif wire_type == _DELIMITED:
-                size, rest = _read_varint(rest)
-                payload, rest = _split(rest, size)
-                self._payloads[field].append(payload)
-            elif wire_type in _FIXED_SIZES:
-                payload, rest = _split(rest, _FIXED_SIZES[wire_type])
-                self._fixed[field].append(payload)
             else:
-                raise ValueError(f"a field has the unknown wire type {wire_type}")
+                (self._payloads if wire_type == _DELIMITED else self._fixed)[field].append(value)
 
     def has(self, field: int) -> bool:
         """For a string or a message."""

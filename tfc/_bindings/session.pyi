@@ -1,3 +1,4 @@
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,6 +12,12 @@ class Runner:
     @property
     def graph(self) -> Graph: ...
     def output(self, key: Output | str) -> Output: ...
+    def save(
+        self,
+        folder: str | os.PathLike[str],
+        signatures: list[tuple[str, dict[str, Output | str], dict[str, Output | str]]],
+        tags: list[str],
+    ) -> None: ...
     def close(self) -> None: ...
 
 class Step:

@@ -2,7 +2,8 @@ cimport cython
 from libtfc cimport (TF_Buffer, TF_CloseSession, TF_DataTypeSize, TF_DeleteSession, TF_DeleteSessionOptions,
                      TF_DeleteTensor, TF_LoadSessionFromSavedModel, TF_NewSession, TF_NewSessionOptions, TF_Operation,
                      TF_Output, TF_Session, TF_SessionOptions, TF_SessionRun, TF_Tensor, TF_TensorByteSize,
-                     TF_TensorData, TF_TensorType, TFC_SessionOptionsSetThreads, TFE_NewTensorHandle, TFE_TensorHandle)
+                     TF_TensorData, TF_TensorType, TFC_NamedOutput, TFC_SaveSession, TFC_SessionOptionsSetThreads,
+                     TFC_SignatureDefinition, TFE_NewTensorHandle, TFE_TensorHandle)
 
 from tfc._bindings.arrays cimport copy_of_handle
 from tfc._bindings.graph cimport Graph, operation_in, output_in
@@ -52,17 +53,53 @@ cdef class SessionOwner:
             TF_DeleteSession(self.pointer, self.status.pointer)
 
 
-cdef restore(SessionOwner owner, Options options, folder, tags):
-    cdef bytes encoded_folder = os.fsencode(folder)
-    cdef const char* path = encoded_folder
-    cdef list encoded_tags = [encode(tag) for tag in tags]
-    cdef int count = len(encoded_tags)
-    cdef Array tag_array = Array(count, sizeof(char*))
-    for index in range(count):
-        (<const char**>tag_array.data)[index] = encoded_tags[index]
+@cython.final
+cdef class CallMemory:
+    """Keeps the strings and arrays that it gives for as long as it lives."""
+
+    cdef list kept
+
+    def __cinit__(self):
+        self.kept = []
+
+    cdef const char* path(self, path) except NULL:
+        if b"\0" in (encoded := os.fsencode(path)):
+            raise ValueError(f"a path cannot hold a NUL: {path!r}")
+        self.kept.append(encoded)
+        return <bytes>encoded
+
+    cdef const char* text(self, text) except NULL:
+        cdef bytes encoded = encode(text)
+        self.kept.append(encoded)
+        return <char*>encoded
+
+    cdef void* array(self, count, size_t item_size) except? NULL:
+        cdef Array array = Array(count, item_size)
+        self.kept.append(array)
+        return array.data
+
+    cdef const char** texts(self, list texts) except? NULL:
+        cdef const char** items = <const char**>self.array(len(texts), sizeof(char*))
+        for index, text in enumerate(texts):
+            items[index] = self.text(text)
+        return items
+
+    cdef TFC_NamedOutput* named_outputs(self, Graph graph, dict outputs) except? NULL:
+        cdef TFC_NamedOutput* items = <TFC_NamedOutput*>self.array(len(outputs), sizeof(TFC_NamedOutput))
+        for index, (name, key) in enumerate(outputs.items()):
+            items[index].name = self.text(name)
+            items[index].output = output_in(graph, key).value
+        return items
+
+
+cdef restore(SessionOwner owner, Options options, folder, list tags):
+    cdef CallMemory memory = CallMemory()
+    cdef const char* path = memory.path(folder)
+    cdef const char** tag_array = memory.texts(tags)
+    cdef int count = len(tags)
     with nogil:
-        owner.pointer = TF_LoadSessionFromSavedModel(options.pointer, NULL, path, <const char**>tag_array.data, count,
-                                                     owner.graph.pointer, NULL, owner.status.pointer)
+        owner.pointer = TF_LoadSessionFromSavedModel(options.pointer, NULL, path, tag_array, count, owner.graph.pointer,
+                                                     NULL, owner.status.pointer)
 
 
 cdef class Runner:
@@ -79,7 +116,7 @@ cdef class Runner:
         if folder is None:
             self.owner.pointer = TF_NewSession(graph.pointer, options.pointer, self.owner.status.pointer)
         else:
-            restore(self.owner, options, folder, tags)
+            restore(self.owner, options, folder, list(tags))
         self.owner.status.raise_if_failed()
 
     cdef SessionOwner open_session(self):
@@ -93,6 +130,25 @@ cdef class Runner:
 
     def output(self, key):
         return output_in(self.graph, key)
+
+    def save(self, folder, list signatures not None, list tags not None):
+        """As TFC_SaveSession. A signature is a key, a dict of inputs and a dict of outputs."""
+        cdef SessionOwner session = self.open_session()
+        cdef CallMemory memory = CallMemory()
+        cdef Status status = Status()
+        cdef const char* path = memory.path(folder)
+        cdef const char** tag_array = memory.texts(tags)
+        cdef int count = len(signatures), tag_count = len(tags)
+        cdef TFC_SignatureDefinition* definitions = <TFC_SignatureDefinition*>memory.array(
+            count, sizeof(TFC_SignatureDefinition))
+        for index, (key, inputs, outputs) in enumerate(signatures):
+            definitions[index].key = memory.text(key)
+            definitions[index].inputs = memory.named_outputs(session.graph, inputs)
+            definitions[index].outputs = memory.named_outputs(session.graph, outputs)
+            definitions[index].num_inputs, definitions[index].num_outputs = len(inputs), len(outputs)
+        with nogil:
+            TFC_SaveSession(session.pointer, path, definitions, count, tag_array, tag_count, status.pointer)
+        status.raise_if_failed()
 
     def close(self):
         cdef SessionOwner owner = self.owner

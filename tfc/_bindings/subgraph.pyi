@@ -1,0 +1,3 @@
+from tfc._bindings.graph import Graph
+
+def function_def_of(graph: Graph, name: str, body: list[str], inputs: list[str], outputs: list[str]) -> bytes: ...
