@@ -52,7 +52,24 @@ def nested(x, y):
     return tf.while_loop(lambda i, _: i < 3, body, [tf.constant(0), 0.5 * x])[1]
 
 
+def scan(x, y):
+    return tf.scan(lambda state, row: state * row + y, x, y, reverse=True)
+
+
+def nested_maps(x, y):
+    return tf.map_fn(lambda row: tf.map_fn(lambda element: element * tf.reduce_sum(row * y), row), x)
+
+
+def growing_list(x, y):
+    def body(i, rows):
+        return i + 1, rows.write(i + 1, rows.read(i) * x[i % 2])
+
+    first = tf.TensorArray(tf.float64, 0, dynamic_size=True, clear_after_read=False).write(0, y)
+    return tf.while_loop(lambda i, _: i < 3, body, [0, first])[1].stack()
+
+
 FUNCTIONS = [calls, branches, cases, loop, loop_that_never_runs, loop_whose_variable_starts_constant, nested]
+FUNCTIONS += [scan, nested_maps, growing_list]
 
 
 def traced(lib, function, *specs):

@@ -2,7 +2,23 @@ import numpy as np
 
 from support.gradient_cases import Case, case, complex_, ints, real, variable
 
+
+def choice(is_true):
+    def formula(op, x, y):
+        (x_else, x_then), (_, y_then) = (op("Switch", value, np.bool_(is_true)) for value in [x, y])
+        return op("Merge", [op("Mul", x_else, x_else), op("Mul", x_then, y_then)])
+
+    return Case("Switch Merge", formula, [real(2, 3), real(3)], runs_eagerly=False)
+
+
+def choice_of_references(op, x, y):
+    return op("RefMerge", [op("RefSwitch", x, np.True_)[0], op("RefSwitch", y, np.True_)[1]])
+
+
 CASES = [
+    choice(False),
+    choice(True),
+    Case("RefSwitch RefMerge", choice_of_references, [variable(2, holder="reference")] * 2, runs_eagerly=False),
     case("Identity", real(2, 3)),
     case("Snapshot", real(2, 3)).but(in_tensorflow=False),
     case("ReadVariableOp", variable(2, 3), dtype=np.float64),

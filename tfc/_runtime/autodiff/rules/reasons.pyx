@@ -17,5 +17,10 @@ cdef public void define_reason_rules() noexcept nogil:
     define_without_gradient("DecodeCSV ParseExample ParseExampleV2 ParseSingleExample",
                             "it parses its outputs, and takes floats only as defaults")
     define_constant_ops("RandomShuffle", "the order that it drew is not kept")
+    define_without_gradient("Enter Exit NextIteration RefEnter RefExit RefNextIteration",
+                            "it is differentiated only as part of a whole loop, in a graph")
+    define_without_gradient("TensorArrayWriteV3 TensorArrayScatterV3 TensorArraySplitV3 TensorArrayReadV3 "
+                            "TensorArrayGatherV3 TensorArrayConcatV3", "a TensorArray has gradients only in a graph")
+    define_without_gradient("TensorArrayGradV3", "the array that it gives is shared by name, and not by its flow")
     define_without_gradient("Bitcast", "the bits of a number do not vary smoothly with it")
     define_without_gradient("SparseReduceMax", "it does not tell which of its values was the greatest")
