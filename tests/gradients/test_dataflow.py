@@ -14,6 +14,7 @@ from support.gradients import GraphOps, add_gradients, add_optional_gradients
 from support.while_loops import add_loop
 
 v1 = tf.compat.v1
+UNOPTIMIZED = {"rewrite_options": {"disable_meta_optimizer": True}}  # TensorFlow is slow to optimise nested loops.
 
 
 @contextlib.contextmanager
@@ -134,7 +135,7 @@ def test_two_orders_in_a_graph_that_both_libraries_run(lib, reference, rng, func
 
     assert {"Switch", "TensorArrayV3"} & {node.op for node in before}
     assert graph.graph_def().node[: len(before)] == before[:]
-    for runner in session, Session(Graph(reference, graph.graph_def())):
+    for runner in session, Session(Graph(reference, graph.graph_def()), graph_options=UNOPTIMIZED):
         values = runner.run(gradients + products, dict(zip("xy", inputs, strict=True)))
         assert inner(values[:2], expected.first) == pytest.approx(expected.slope, rel=1e-5)
         assert inner(values[2:], expected.second) == pytest.approx(expected.curvature, rel=1e-5)

@@ -56,7 +56,7 @@ def scatter(op, x):
 
 
 def scatter_into(op, x, rows):
-    return stacked(op, op("TensorListScatterIntoExistingList", as_items(op, x), rows, ints(4, 1)))
+    return stacked(op, op("TensorListScatterIntoExistingList", as_items(op, x), rows, ints(3, 1)))
 
 
 def split_and_concat(op, x):

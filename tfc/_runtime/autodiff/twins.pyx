@@ -10,15 +10,15 @@ from tfc._runtime.autodiff.builder cimport (
     draft_new, draft_set, nth, term_of_handle, with_function, with_int,
 )
 from tfc._runtime.autodiff.dataflow cimport (
-    Construct, Sequence, branch_of, dataflow_construct, input_of, input_with_role, is_loop_switch, node_at,
-    node_set_has, refuse_node, role_of, sequence_add, sequence_free,
+    Construct, NodeSet, Sequence, branch_of, dataflow_construct, input_of, input_with_role, is_loop_switch, node_at,
+    node_set_add, node_set_free, node_set_has, refuse_node, role_of, sequence_add, sequence_free,
 )
 from tfc._runtime.core.attribute cimport attrs_find
-from tfc._runtime.core.base cimport hash_map_empty, hash_map_free, hash_map_put, slice_of
+from tfc._runtime.core.base cimport hash_map_empty, hash_map_free, hash_map_put, slice_of, vector_empty
 from tfc._runtime.core.dtype cimport OBJECT_TYPES, dtype_in
 from tfc._runtime.core.public_types cimport TF_FLOAT, TF_INT32, TF_VARIANT
 from tfc._runtime.core.shape cimport UNKNOWN, Shape
-from tfc._runtime.core.status cimport allocated, arena_new, either
+from tfc._runtime.core.status cimport Status, allocated, arena_new, either
 from tfc._runtime.eager.handle cimport Handle
 from tfc._runtime.graph.graph cimport Edge, Operation, TF_Output, edge_link, edge_unlink, output_tensor
 from tfc._runtime.graph.operation cimport operation_check_runnable
@@ -195,27 +195,42 @@ cdef Term* use_list(Twins* self, const Operation* node, Term* items) noexcept no
     return apply("TensorListLength", items)
 
 
-cdef void check_writes_are_read(Twins* self) noexcept nogil:
-    """A list would miss a write that only a control edge leads from."""
-    cdef const NodeSet* relevant = &self.dataflow.relevant
+cdef void find_taken_flows(const NodeSet* relevant, NodeSet* taken, Status* status) noexcept nogil:
+    """The nodes from which a flow leads to an op of its array."""
     cdef const Operation* node
-    cdef const Edge* edge
     cdef size_t i
+    cdef int input
     for i in range(relevant.nodes.count):
         node = node_at(&relevant.nodes, i)
-        if ARRAY_WRITE <= array_op(node) <= ARRAY_SPLIT:
-            edge = node.first_consumer
-            while edge != NULL and (edge.source.index == CONTROL_SLOT or not node_set_has(relevant, edge.target)):
-                edge = edge.next_consumer
-            if edge == NULL:
-                refuse(self, node, "the ops that follow it do not take its flow")
+        if array_op(node) > ARRAY_NEW:
+            node_set_add(taken, input_of(node, node.input_count - 1).oper, status)
+    i = 0
+    while i < taken.nodes.count:
+        node = node_at(&taken.nodes, i)
+        for input in range(node.input_count if role_of(node) != DATAFLOW_NONE or is_alias(node) else 0):
+            node_set_add(taken, input_of(node, input).oper, status)
+        i += 1
+
+
+cdef void check_writes_are_taken(Twins* self) noexcept nogil:
+    """A list would miss a write that only a control edge leads from."""
+    cdef const NodeSet* relevant = &self.dataflow.relevant
+    cdef NodeSet taken = NodeSet(vector_empty(), hash_map_empty())
+    cdef const Operation* node
+    cdef size_t i
+    find_taken_flows(relevant, &taken, self.builder.status)
+    for i in range(relevant.nodes.count):
+        node = node_at(&relevant.nodes, i)
+        if ARRAY_WRITE <= array_op(node) <= ARRAY_SPLIT and not node_set_has(&taken, node):
+            refuse(self, node, "the ops that follow it do not take its flow")
+    node_set_free(&taken)
 
 
 cdef void copy_array_op(Twins* self, Operation* node) noexcept nogil:
     cdef Term* last = twin_input(self, node, node.input_count - 1)
     cdef const Shape* shape
     if array_op(node) == ARRAY_NEW:
-        check_writes_are_read(self)
+        check_writes_are_taken(self)
         shape = attrs_find(node.attrs, slice_of("element_shape")).values.shapes
         set_twin(self, node, 1, finish_for_array(draft("TensorListReserve", item_shape(self.builder, shape, 0), last),
                                                  node))

@@ -92,7 +92,7 @@ cdef void gather_nd_rule(Backward* op) noexcept nogil:
     if shape.rank > 1 and shape.dims[shape.rank - 1] == 1:
         op.dx[0] = sparse_gradient(dy, indices, op.x[0])
         return
-    if shape.rank < 2:  # ScatterNd would not take a vector for one tuple.
+    if shape.rank < 2:  # TensorFlow's ScatterNd does not take a vector for one tuple.
         indices = apply("ExpandDims", indices, int32_scalar(op.builder, 0))
         dy = apply("ExpandDims", dy, int32_scalar(op.builder, 0))
     op.dx[0] = finish_like(op, draft("ScatterNd", indices, dy, shape_of_term_as(op.x[0], indices.tensor.dtype)))
