@@ -17,12 +17,10 @@ def layer(request):
     options = {"return_sequences": True} if request.param == "LSTM" else {"go_backwards": True}
     layer = getattr(keras.layers, request.param)(2, dtype="float64", **options)
     layer.build((None, None, 3))
-    kernel, recurrent, bias = (weight.numpy() for weight in layer.weights)
+    kernel, recurrent, bias, *seeds = (variable.numpy() for variable in layer.variables)
 
     def function(x, y):
-        return layer.stateless_call(
-            [tf.constant(kernel), y, tf.constant(bias)], [v.numpy() for v in layer.non_trainable_variables], x
-        )[0]
+        return layer.stateless_call([tf.constant(kernel), y, tf.constant(bias)], seeds, x)[0]
 
     specs = tf.TensorSpec([None, None, 3], tf.float64), tf.TensorSpec(recurrent.shape, tf.float64)
     return tf.function(function, specs, autograph=False), specs

@@ -7,7 +7,7 @@ from tfc._runtime.autodiff.builder cimport (
     Builder, Draft, Term, builder_array, builder_clear, builder_is_ok, builder_start, draft, draft_finish, draft_set,
     term_of_description, term_of_handle, with_int,
 )
-from tfc._runtime.autodiff.graph_gradients cimport graph_tape
+from tfc._runtime.autodiff.graph_tape cimport graph_tape
 from tfc._runtime.autodiff.rule cimport Backward
 from tfc._runtime.autodiff.tape cimport Tape
 from tfc._runtime.core.attribute cimport Attr, AttrMap, FunctionRef, attrs_find

@@ -1,6 +1,4 @@
-# Reverse mode on the nodes of a graph, which are put on a tape in an order in which they could have run.
-
-from libc.stdint cimport int64_t
+# Reverse mode on the nodes of a client's graph.
 
 from tfc._runtime.autodiff.backpropagation cimport Question
 from tfc._runtime.autodiff.tape cimport Tape
@@ -8,9 +6,6 @@ from tfc._runtime.core.status cimport Status
 from tfc._runtime.graph.graph cimport Graph, TF_Output
 from tfc._runtime.tracing.tracer cimport Tracer
 
-
-# A persistent tape of what lies between the sources and the targets, which are symbols of the tracer. NULL on failure.
-cdef extern Tape* graph_tape(Tracer* tracer, Question question, int64_t followed_types, Status* status) noexcept nogil
 
 # What a client asks for. A missing gradient has a NULL operation.
 cdef struct GraphQuestion:
