@@ -1,10 +1,7 @@
 # Reverse mode on the nodes of a client's graph.
 
-from tfc._runtime.autodiff.backpropagation cimport Question
-from tfc._runtime.autodiff.tape cimport Tape
 from tfc._runtime.core.status cimport Status
 from tfc._runtime.graph.graph cimport Graph, TF_Output
-from tfc._runtime.tracing.tracer cimport Tracer
 
 
 # What a client asks for. A missing gradient has a NULL operation.
