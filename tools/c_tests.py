@@ -18,13 +18,15 @@ CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
 SANITIZED = Variant(
     "sanitized", ("-O1", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-fno-omit-frame-pointer")
 )
+# The runtime is mostly cold code, and compiles much sooner so.
+SANITIZED_RUNTIME = Variant("sanitized-runtime", ("-Og", *SANITIZED.flags[1:], "-w"))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="only tests whose path contains one of these")
     variant = with_emulated_avx512(SANITIZED) if "avx2" in CPU_FLAGS and "avx512f" not in CPU_FLAGS else SANITIZED
-    programs = build_programs(variant, find_tests(parser.parse_args().names))
+    programs = build_programs(variant, find_tests(parser.parse_args().names), SANITIZED_RUNTIME)
     return 0 if all_pass(Run(program, isa) for program in programs for isa in variant.target.isa_flags) else 1
 
 
