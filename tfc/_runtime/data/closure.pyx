@@ -19,7 +19,7 @@ from tfc._runtime.ops.context cimport attr_named
 from tfc._runtime.ops.kernel cimport OpContext
 from tfc._runtime.ops.registry cimport OpType, op_type_of_function
 from tfc._runtime.plan.cache cimport plan_obtain
-from tfc._runtime.plan.engine cimport Run
+from tfc._runtime.plan.engine cimport Engine, Run
 from tfc._runtime.plan.executor cimport plan_execute
 from tfc._runtime.plan.lowering cimport Invocation, origin_of_invocation
 from tfc._runtime.plan.plan cimport Plan
@@ -42,17 +42,24 @@ cdef struct Closure:
     int64_t plans_seen
 
 
-cdef bint find_function(Run* run, const char* name, OpType* type) noexcept nogil:
-    cdef Graph* graph = run.engine.graph
+cdef bint has_function(Graph* graph, const char* name, OpType* type) noexcept nogil:
     cdef const FunctionDef* function
     mutex_lock(&graph.lock)
     function = <const FunctionDef*>hash_map_get(&graph.functions_by_name, slice_of(name))
     mutex_unlock(&graph.lock)
-    if function == NULL:
-        return status_fail(run.status, TF_NOT_FOUND, "the dataset's function '%s' is not in this session or context",
-                           name)
-    type[0] = op_type_of_function(function)
-    return True
+    if function != NULL:
+        type[0] = op_type_of_function(function)
+    return function != NULL
+
+
+cdef Engine* find_function(Run* run, const char* name, OpType* type) noexcept nogil:
+    """The engine whose graph has it. The session's comes first, since an optimiser gives each request its own graph."""
+    if has_function(run.engine.owner.graph, name, type):
+        return run.engine.owner
+    if has_function(run.engine.graph, name, type):
+        return run.engine
+    status_fail(run.status, TF_NOT_FOUND, "the dataset's function '%s' is not in this session or context", name)
+    return NULL
 
 
 cdef Fingerprint fingerprint_of(const FunctionDef* function) noexcept nogil:
@@ -81,7 +88,7 @@ cdef void* closure_new(OpContext* ctx, const char* attr_name, TensorTuple* captu
     attr_map_write(&self.attrs, NODE_ATTR, reference.attrs)
     self.name = arena_text(&self.arena, reference.name, ctx.status)
     if (self.name != NULL and allocated(not self.attrs.out_of_memory, ctx.status)
-            and find_function(<Run*>ctx.run, self.name, &type)):
+            and find_function(<Run*>ctx.run, self.name, &type) != NULL):
         self.definition = fingerprint_of(type.function)
         return self
     object_release(self)
@@ -105,10 +112,12 @@ cdef bint note_plan(Closure* self, const Plan* plan, const FunctionDef* function
 cdef TensorTuple* execute(Closure* self, Run* run, Tensor** arguments, int count) noexcept nogil:
     cdef TensorTuple* results = NULL
     cdef Invocation invocation
+    cdef Engine* caller = run.engine
+    cdef Engine* home = find_function(run, self.name, &invocation.type)
     cdef Plan* plan
-    invocation.attrs = wire_written(&self.attrs)
-    if not find_function(run, self.name, &invocation.type):
+    if home == NULL:
         return NULL
+    invocation.attrs, run.engine = wire_written(&self.attrs), home
     plan = plan_obtain(run, origin_of_invocation(&invocation), arguments, count,
                        counter_load(&self.plans_seen) >= MAX_SPECIALIZED_PLANS)
     if plan != NULL and note_plan(self, plan, invocation.type.function, run.status):
@@ -117,6 +126,7 @@ cdef TensorTuple* execute(Closure* self, Run* run, Tensor** arguments, int count
         tuple_free(results)
         results = NULL
     object_release(plan)
+    run.engine = caller
     return results
 
 
