@@ -36,7 +36,8 @@ def _handle_of(node: Operation) -> Output:
 
 
 def _is_initialized(handle: Tensor) -> bool:
-    return bool(execute("VarIsInitializedOp", [handle], {}, ["is_initialized"], is_observed=False)[0][0].numpy())
+    [[answer]] = execute("VarIsInitializedOp", [handle], {}, ["is_initialized"], is_observed=False, device=b"/cpu:0")
+    return bool(answer.numpy())
 
 
 class ModelState:

@@ -51,7 +51,11 @@ class Variable(Operand):
                 "a variable cannot start from a tensor that a tfc.function computes, which has no value while the "
                 "function is traced; make the variable outside the function, or start it from an array"
             )
-        value = copy_to_tensor(*as_array(initial_value, None if dtype is None else as_dtype(dtype)))
+        wanted = None if dtype is None else as_dtype(dtype)
+        if isinstance(initial_value, Operand) and initial_value.device != "cpu":
+            value = copy_to_tensor(initial_value, wanted)
+        else:
+            value = copy_to_tensor(*as_array(initial_value, wanted))
         attributes: dict[str, bytes | Tensor] = {
             "dtype": encode_attribute("type", value.dtype),
             "shape": encode_attribute("shape", value.shape),
@@ -106,7 +110,12 @@ class Variable(Operand):
 
     def _read(self, is_observed: bool = True) -> Tensor:
         attributes: dict[str, bytes | Tensor] = {"dtype": self._dtype_attr}
-        return execute("ReadVariableOp", [self._handle], attributes, ["value"], is_observed=is_observed)[0][0]
+        # Looking at a plain variable gives a plain tensor, even in the scope of a parallel device.
+        device = None if is_observed else b"/device:CPU:0"
+        [[value]] = execute(
+            "ReadVariableOp", [self._handle], attributes, ["value"], is_observed=is_observed, device=device
+        )
+        return value
 
     def _peek(self) -> Tensor:
         return self._read(is_observed=is_symbolic(self._handle))

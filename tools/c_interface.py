@@ -115,7 +115,7 @@ class Interface:
                 self._add_record(f"_{name}_{inner[3]}", inner[1], inner[2])
                 fields[inner[3]] = Named(f"_{name}_{inner[3]}")
             else:
-                fields.update([self._declaration(member.removesuffix(";"))])
+                fields.update([self._declaration(member.rstrip(" ;"))])
         self.definitions[name] = Record(fields, keyword == "union")
 
     def _prototype(self, result: str, parameter_list: str) -> Prototype:

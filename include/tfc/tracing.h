@@ -34,6 +34,10 @@ TF_CAPI_EXPORT extern TF_Function *TFC_EndTrace(TFC_Trace *trace, const char *na
 TF_CAPI_EXPORT extern int TFC_TraceNumCaptures(const TFC_Trace *trace);
 TF_CAPI_EXPORT extern TFE_TensorHandle *TFC_TraceCapture(const TFC_Trace *trace, int index);
 
+/* As TFE_Execute, but the op runs even during a trace, and no tape or accumulator sees it. */
+TF_CAPI_EXPORT extern void TFC_ExecuteUnobserved(TFE_Op *op, TFE_TensorHandle **retvals, int *num_retvals,
+                                                 TF_Status *status);
+
 TF_CAPI_EXPORT extern bool TFC_IsTracing(TFE_Context *ctx);
 TF_CAPI_EXPORT extern bool TFC_TensorHandleIsSymbolic(TFE_TensorHandle *handle);
 

@@ -72,7 +72,7 @@ def test_header_defines_tensorflows_macros_and_include_guards(header):
         defined = gcc(f'#include "{header}"\n', include, "-E", "-dM")
         return set(re.findall(r"^#define ((?:TFE?|TSL|TENSORFLOW|XLA)_\w+)", defined, re.MULTILINE))
 
-    assert macros(OURS) == macros(THEIRS) - {"TFE_CUSTOM_DEVICE_VERSION"} != set()  # tfc has no custom devices.
+    assert macros(OURS) == macros(THEIRS) != set()
 
 
 def test_constants_have_tensorflows_values(output_of):

@@ -8,12 +8,18 @@ from support.client import Code, prototypes
 from support.eager import fails
 from support.refusals import REASONS
 
-NAMES = [name for name in prototypes() if re.match("TFE_|TF_.*ShapeAndTypeList|TFC_.*DL", name) and name not in REASONS]
+NAMES = [
+    name
+    for name in prototypes()
+    if re.match("TFE_|TF_.*ShapeAndTypeList|TFC_.*(DL|Device|Unobserved)", name) and name not in REASONS
+]
 
 
 def nulls(parameters):
     """Counts are 1, so that what they count is missed."""
-    return [None if kind is ctypes.c_void_p else 1 for kind in parameters]
+    return [
+        None if kind is ctypes.c_void_p else kind() if issubclass(kind, ctypes.Structure) else 1 for kind in parameters
+    ]
 
 
 @pytest.mark.parametrize("name", sorted(name for name in NAMES if prototypes()[name][2] and name != "TFE_NewContext"))

@@ -59,7 +59,19 @@ class PartialShape(ctypes.Structure):
     _fields_ = [("num_dims", ctypes.c_int), ("dim_sizes", ctypes.POINTER(ctypes.c_int64))]
 
 
+class CustomDevice(ctypes.Structure):
+    _methods = "copy_tensor_to_device copy_tensor_from_device execute delete_device pack shall_pin_to_this_device"
+    _fields_ = [("version", ctypes.c_int)] + [(name, ctypes.c_void_p) for name in _methods.split()]
+
+
+class CustomHandleMethods(ctypes.Structure):
+    _methods = "num_dims dim deallocator summarize"
+    _fields_ = [("version", ctypes.c_int)] + [(name, ctypes.c_void_p) for name in _methods.split()]
+
+
 C_TYPES = {
+    "TFE_CustomDevice": CustomDevice,
+    "TFE_CustomDeviceTensorHandle": CustomHandleMethods,
     "TF_Shape": PartialShape,
     "TF_WhileParams": WhileParams,
     "void": None,

@@ -3,6 +3,3 @@ from libtfc cimport TFE_Context
 
 # The one context of all Python's ops. It is synchronous, and lasts as long as the process, since tensors may.
 cdef TFE_Context* context
-
-# For the few ops that no tape or trace may see, since those see only their own context.
-cdef TFE_Context* unobserved_context

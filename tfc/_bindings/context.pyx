@@ -14,4 +14,3 @@ cdef TFE_Context* new_context() except NULL:
 
 
 context = new_context()
-unobserved_context = new_context()

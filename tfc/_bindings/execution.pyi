@@ -10,4 +10,5 @@ def execute(
     output_names: Iterable[str],
     *,
     is_observed: bool = True,
+    device: bytes | None = None,
 ) -> list[list[Tensor]]: ...

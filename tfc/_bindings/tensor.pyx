@@ -4,7 +4,8 @@ from libc.float cimport FLT_MAX
 from libc.math cimport fabs
 from libtfc cimport (TF_DOUBLE, TF_FLOAT, TF_DataType, TFC_DL_CPU, TFC_IsRecording, TFC_IsTracing,
                      TFC_TensorHandleIsSymbolic, TFE_DeleteTensorHandle, TFE_NewTensorHandleFromScalar,
-                     TFE_TensorHandleDataType, TFE_TensorHandleResolve)
+                     TFE_TensorHandleDataType, TFE_TensorHandleDeviceName, TFE_TensorHandleDeviceType,
+                     TFE_TensorHandleResolve)
 
 from tfc._bindings.arrays cimport array_of_handle, handle_of_array, handle_of_tf_tensor, shape_of
 from tfc._bindings.capsules cimport capsule_of_handle, handle_of_capsule
@@ -80,11 +81,11 @@ def handle_address(Tensor tensor not None):
 def copy_to_tensor(value, dtype=None):
     """A tensor with memory of its own. The dtype is a DType, or None for the value's own.
 
-    If the value holds tensors that a tape or a trace follows, ops compute it instead.
+    If the value holds tensors that a tape or a trace follows, or that lie on a parallel device, ops compute it instead.
     """
     contents = survey(value) if isinstance(value, (list, tuple, Operand)) else None
     operands = [item for item in contents[1] if isinstance(item, Operand)] if contents else None
-    if operands and (TFC_IsTracing(context) or is_recording(operands)):
+    if operands and (TFC_IsTracing(context) or is_recording(operands) or any([x.device != "cpu" for x in operands])):
         from tfc._packing import pack  # That module needs this one.
         return pack(value, dtype or operands[0].dtype)
     array, dtype = as_array(value, dtype, contents)
@@ -192,8 +193,11 @@ cdef class Operand:
 
     @property
     def device(self):
-        """Always "cpu", as for NumPy's arrays."""
-        return "cpu"
+        """The name of its ParallelDevice, or else "cpu", as for NumPy's arrays."""
+        cdef Tensor tensor = self._tracked
+        if <bytes>TFE_TensorHandleDeviceType(tensor.handle, shared_status) == b"CPU":
+            return "cpu"
+        return TFE_TensorHandleDeviceName(tensor.handle, shared_status).decode()
 
     def numpy(self):
         """Return an array that shares the memory, or for strings a new array of bytes objects.
@@ -275,6 +279,8 @@ cdef class Operand:
         cdef Tensor tensor = peek_at(self)
         if TFC_TensorHandleIsSymbolic(tensor.handle):
             return f"tfc.{type(self).__name__}(<symbolic>, shape={tensor.shape}, dtype={tensor.dtype})"
+        if tensor.device != "cpu":
+            return f"tfc.{type(self).__name__}(<on {tensor.device}>, shape={tensor.shape}, dtype={tensor.dtype})"
         return describe_value(f"tfc.{type(self).__name__}", tensor)
 
     def __richcmp__(self, other, int comparison):

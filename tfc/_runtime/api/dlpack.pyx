@@ -7,7 +7,7 @@ from tfc._runtime.eager.dlpack cimport (
     dlpack_delete, dlpack_delete_versioned, dlpack_export, dlpack_export_versioned, dlpack_import,
     dlpack_import_versioned,
 )
-from tfc._runtime.eager.handle cimport Handle
+from tfc._runtime.eager.handle cimport Handle, handle_value
 from tfc._runtime.eager.public_types cimport TFC_DL_CPU, TFC_DLDevice, TFC_DLManagedTensor, TFC_DLManagedTensorVersioned
 
 
@@ -27,7 +27,8 @@ cdef extern from *:
 
 cdef public void* TFE_GetDLDevice(Handle* handle, Status* status) noexcept nogil:
     cdef TFC_DLDevice* device = NULL
-    if begin_call(handle, "the tensor handle", status):
+    if begin_call(handle, "the tensor handle", status) and (handle.wrapped == NULL
+                                                            or handle_value(handle, status) != NULL):
         device = <TFC_DLDevice*>memory_alloc(sizeof(TFC_DLDevice))
         if allocated(device != NULL, status):
             device[0] = TFC_DLDevice(TFC_DL_CPU, 0)

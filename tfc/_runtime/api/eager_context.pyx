@@ -7,6 +7,7 @@ from tfc._runtime.core.objects cimport object_release
 from tfc._runtime.core.public_types cimport CBool, TF_Buffer
 from tfc._runtime.core.status cimport Status, status_clear, status_ok
 from tfc._runtime.eager.context cimport ContextOptions, EagerContext, context_drop_plans, context_new
+from tfc._runtime.eager.custom_device cimport context_delete_custom_devices
 from tfc._runtime.eager.executor cimport executor_wait
 from tfc._runtime.eager.public_types cimport TFE_DEVICE_PLACEMENT_SILENT, PlacementPolicy
 from tfc._runtime.eager.thread_settings cimport (
@@ -14,12 +15,13 @@ from tfc._runtime.eager.thread_settings cimport (
 )
 from tfc._runtime.eager.trace cimport trace_export, trace_stop
 from tfc._runtime.formats.config cimport config_parse
+from tfc._runtime.formats.device_count cimport config_cpu_count
 
 
 cdef ContextOptions default_options() noexcept nogil:
     cdef ContextOptions options
     memset(&options, 0, sizeof(options))
-    options.policy = TFE_DEVICE_PLACEMENT_SILENT
+    options.policy, options.cpu_count = TFE_DEVICE_PLACEMENT_SILENT, 1
     return options
 
 
@@ -36,8 +38,9 @@ cdef public void TFE_DeleteContextOptions(ContextOptions* options) noexcept nogi
 
 cdef public void TFE_ContextOptionsSetConfig(ContextOptions* options, const void* proto, size_t length,
                                              Status* status) noexcept nogil:
-    if begin_call(options, "the options", status):
-        config_parse(client_bytes(proto, length), &options.config, status)
+    if begin_call(options, "the options", status) and config_parse(client_bytes(proto, length), &options.config,
+                                                                   status):
+        options.cpu_count = config_cpu_count(client_bytes(proto, length))
 
 
 cdef public void TFE_ContextOptionsSetAsync(ContextOptions* options, unsigned char enable) noexcept nogil:
@@ -60,6 +63,7 @@ cdef public EagerContext* TFE_NewContext(const ContextOptions* options, Status* 
 cdef public void TFE_DeleteContext(EagerContext* context) noexcept nogil:
     if context != NULL:
         context_settle(context)
+        context_delete_custom_devices(context)
         context_forget_threads(context)
         object_release(context)
 

@@ -2,18 +2,23 @@ from libc.stdint cimport int64_t
 
 from tfc._runtime.api.support cimport begin_call, client_description, client_value, tensor_for_client
 from tfc._runtime.core.base cimport memory_alloc, memory_free
-from tfc._runtime.core.device cimport cpu_name, device_check
+from tfc._runtime.core.device cimport cpu_name
 from tfc._runtime.core.dtype cimport dtype_name
 from tfc._runtime.core.objects cimport object_release, object_retain
-from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_DataType
+from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_RESOURCE, TF_DataType
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_text
-from tfc._runtime.core.status cimport Status, allocated, either, not_null, status_clear, status_fail
+from tfc._runtime.core.status cimport Status, allocated, not_null, status_clear, status_fail
 from tfc._runtime.core.tensor cimport (
     Deallocator, Tensor, copy_elements, storage_borrow, storage_expose, tensor_allocate_data, tensor_bytes,
     tensor_describe, tensor_release, tensor_share,
 )
 from tfc._runtime.eager.context cimport EagerContext
+from tfc._runtime.eager.custom_device cimport custom_copy_out
+from tfc._runtime.eager.devices cimport (
+    CUSTOM_DEVICE, LOGICAL_CPU, Device, context_find_device, device_is, device_of, name_of_device,
+)
 from tfc._runtime.eager.handle cimport Handle, handle_of
+from tfc._runtime.eager.wrapped cimport Wrapped
 
 
 cdef struct DebugInfo "TFE_TensorDebugInfo":
@@ -52,17 +57,27 @@ cdef public Handle* TFE_NewTensorHandleFromScalar(TF_DataType dtype, void* data,
     return NULL
 
 
+cdef bint find_cpu(EagerContext* context, const char* name, Device** cpu, Status* status) noexcept nogil:
+    return context_find_device(context, name, cpu, status) and (device_is(cpu[0], LOGICAL_CPU) or status_fail(
+        status, TF_INVALID_ARGUMENT, "%s is a custom device, which has no memory of its own", cpu[0].name))
+
+
 cdef public Handle* TFE_NewTensorHandleFromDeviceMemory(
         EagerContext* context, const char* device_name, TF_DataType dtype, const int64_t* dims, int num_dims,
         void* data, size_t length, Deallocator deallocator, void* deallocator_arg, Status* status) noexcept nogil:
+    cdef Device* cpu = NULL
+    cdef Handle* handle
     cdef Tensor tensor
     status_clear(status)
-    if (device_check(device_name, status) and tensor_describe(&tensor, dtype, dims, num_dims, status)
+    if (find_cpu(context, device_name, &cpu, status) and tensor_describe(&tensor, dtype, dims, num_dims, status)
             and check_room(&tensor, data, length, status)):
         tensor.storage = storage_borrow(data, length, deallocator, deallocator_arg)
         tensor.data = <void*>tensor.storage if data == NULL else data  # Even an empty tensor has an address.
         if allocated(tensor.storage != NULL, status):
-            return handle_of(&tensor, status)
+            handle = handle_of(&tensor, status)
+            if handle != NULL:
+                handle.device = object_retain(cpu)
+            return handle
     if deallocator != NULL:
         deallocator(data, length, deallocator_arg)
     return NULL
@@ -84,11 +99,6 @@ cdef public void TFE_DeleteTensorHandle(Handle* handle) noexcept nogil:
 cdef public Handle* TFE_TensorHandleCopySharingTensor(Handle* handle, Status* status) noexcept nogil:
     begin_call(handle, "the tensor handle", status)
     return <Handle*>object_retain(handle)
-
-
-cdef public Handle* TFE_TensorHandleCopyToDevice(Handle* handle, EagerContext* context, const char* device_name,
-                                                 Status* status) noexcept nogil:
-    return TFE_TensorHandleCopySharingTensor(handle, status) if device_check(device_name, status) else NULL
 
 
 cdef public TF_DataType TFE_TensorHandleDataType(Handle* handle) noexcept nogil:
@@ -118,23 +128,42 @@ cdef public int64_t TFE_TensorHandleDim(Handle* handle, int dim_index, Status* s
 
 
 cdef public const char* TFE_TensorHandleDeviceName(Handle* handle, Status* status) noexcept nogil:
-    return either(begin_call(handle, "the tensor handle", status), cpu_name(), NULL)
+    return name_of_device(device_of(handle)) if begin_call(handle, "the tensor handle", status) else NULL
 
 
 cdef public const char* TFE_TensorHandleBackingDeviceName(Handle* handle, Status* status) noexcept nogil:
-    return TFE_TensorHandleDeviceName(handle, status)
+    cdef const char* name = TFE_TensorHandleDeviceName(handle, status)
+    return cpu_name() if name != NULL and handle.wrapped == NULL and handle.value.dtype == TF_RESOURCE else name
 
 
 cdef public const char* TFE_TensorHandleDeviceType(Handle* handle, Status* status) noexcept nogil:
-    return either(begin_call(handle, "the tensor handle", status), "CPU", NULL)
+    if not begin_call(handle, "the tensor handle", status):
+        return NULL
+    return <const char*>"CPU" if handle.device == NULL else device_of(handle).type
 
 
 cdef public int TFE_TensorHandleDeviceID(Handle* handle, Status* status) noexcept nogil:
-    return 0 if begin_call(handle, "the tensor handle", status) else -1
+    if not begin_call(handle, "the tensor handle", status):
+        return -1
+    return 0 if handle.device == NULL else device_of(handle).number
+
+
+cdef bint is_on_custom_device(const Handle* handle) noexcept nogil:
+    return handle != NULL and device_is(device_of(handle), CUSTOM_DEVICE)
+
+
+cdef Tensor* resolve_copy(Handle* handle, Status* status) noexcept nogil:
+    status_clear(status)
+    cdef Handle* copy = custom_copy_out(handle, NULL, status)
+    cdef Tensor* tensor = NULL if copy == NULL else TFE_TensorHandleResolve(copy, status)
+    object_release(copy)
+    return tensor
 
 
 cdef public Tensor* TFE_TensorHandleResolve(Handle* handle, Status* status) noexcept nogil:
     cdef Tensor* tensor
+    if is_on_custom_device(handle):
+        return resolve_copy(handle, status)
     if client_value(handle, status) == NULL:
         return NULL
     tensor = <Tensor*>memory_alloc(sizeof(Tensor))
@@ -145,6 +174,9 @@ cdef public Tensor* TFE_TensorHandleResolve(Handle* handle, Status* status) noex
 
 
 cdef public void* TFE_TensorHandleDevicePointer(Handle* handle, Status* status) noexcept nogil:
+    if is_on_custom_device(handle):
+        status_clear(status)
+        return (<Wrapped*>handle.wrapped).data
     if client_value(handle, status) == NULL:
         return NULL
     storage_expose(handle.value.storage)

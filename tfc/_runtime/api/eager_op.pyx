@@ -12,7 +12,7 @@ from tfc._runtime.eager.handle cimport Handle
 from tfc._runtime.eager.op cimport EagerOp, op_add_inputs, op_attr, op_delete, op_new, op_place, op_reset
 from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDef, ArgDefs, arg_is_list, op_def_find_attr
 from tfc._runtime.tracing.dispatch cimport dispatch_client_op
-from tfc._runtime.tracing.observers cimport innermost_observer
+from tfc._runtime.tracing.observers cimport Observer, innermost_observer, set_innermost_observer
 
 
 cdef public EagerOp* TFE_NewOp(EagerContext* context, const char* name, Status* status) noexcept nogil:
@@ -51,7 +51,9 @@ cdef public EagerContext* TFE_OpGetContext(const EagerOp* op, Status* status) no
 
 
 cdef public const char* TFE_OpGetDevice(const EagerOp* op, Status* status) noexcept nogil:
-    return op.device if begin_call(op, "the op", status) else NULL
+    if not begin_call(op, "the op", status):
+        return NULL
+    return op.device if op.last_device == NULL else op.last_device
 
 
 cdef public void TFE_OpAddInput(EagerOp* op, Handle* input, Status* status) noexcept nogil:
@@ -134,3 +136,10 @@ cdef public void TFE_Execute(EagerOp* op, Handle** results, int* count, Status* 
         op_execute(op, results, count, status)
     else:
         dispatch_client_op(op, results, count, status)
+
+
+cdef public void TFC_ExecuteUnobserved(EagerOp* op, Handle** results, int* count, Status* status) noexcept nogil:
+    cdef Observer* observer = innermost_observer()
+    set_innermost_observer(NULL)
+    TFE_Execute(op, results, count, status)
+    set_innermost_observer(observer)

@@ -10,7 +10,7 @@ from tfc._runtime.core.base cimport hash_map_put, hash_map_reserve
 from tfc._runtime.core.dtype cimport INEXACT_TYPES, dtype_in, dtype_name
 from tfc._runtime.core.objects cimport OBJECT_INTERNAL, Object, object_new, object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_OK, TF_RESOURCE, TF_VARIANT
-from tfc._runtime.core.shape cimport shape_merge, shape_text
+from tfc._runtime.core.shape cimport UNKNOWN, shape_merge, shape_text
 from tfc._runtime.core.status cimport Status, allocated, status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_bytes, tensor_of_type
 from tfc._runtime.eager.context cimport EagerContext
@@ -49,7 +49,9 @@ cdef bint follows(Observer* self, Handle* input) noexcept nogil:
 
 
 cdef size_t weight_of(const Handle* tangent) noexcept nogil:
-    return ENTRY_WEIGHT + (0 if tangent.graph != NULL else tensor_bytes(&tangent.value))
+    if tangent.graph != NULL or tangent.value.size == UNKNOWN:
+        return ENTRY_WEIGHT
+    return ENTRY_WEIGHT + tensor_bytes(&tangent.value)
 
 
 cdef void sweep(Accumulator* self) noexcept nogil:

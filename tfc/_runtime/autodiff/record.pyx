@@ -10,7 +10,7 @@ from tfc._runtime.core.base cimport arena_free, arena_over, counter_add, counter
 from tfc._runtime.core.dtype cimport INEXACT_TYPES, dtype_in, dtype_name
 from tfc._runtime.core.objects cimport OBJECT_INTERNAL, object_new, object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_RESOURCE, TF_VARIANT
-from tfc._runtime.core.shape cimport Shape, shape_merge, shape_size, shape_text
+from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_merge, shape_size, shape_text
 from tfc._runtime.core.status cimport Status, either, status_fail, status_prefix
 from tfc._runtime.core.tensor cimport Tensor, tensor_bytes, tensor_of_type
 from tfc._runtime.eager.handle cimport Handle, Identity, handle_description, handle_identify, identity_of
@@ -59,13 +59,19 @@ cdef void finalize(void* instance) noexcept nogil:
     arena_free(&self.arena)
 
 
+cdef bint is_opaque(const Handle* handle) noexcept nogil:
+    """Whether only an op can tell its shape, or a list's length, as where the parts of a parallel tensor differ."""
+    return handle.wrapped != NULL and (handle.value.size == UNKNOWN or handle.value.dtype == TF_VARIANT)
+
+
 cdef bint remember(Record* self, Remembered* value, Handle* handle, bint is_used, Status* status) noexcept nogil:
     if handle_description(handle, status) == NULL:
         return False
     value.description = tensor_of_type(handle.value.dtype, &handle.value.shape)
-    if is_used or self.node != NULL or not dtype_in(handle.value.dtype, INEXACT_TYPES | 1 << TF_VARIANT):
+    if (is_used or self.node != NULL or is_opaque(handle)
+            or not dtype_in(handle.value.dtype, INEXACT_TYPES | 1 << TF_VARIANT)):
         value.handle = <Handle*>object_retain(handle)
-        self.weight += 0 if self.node != NULL else tensor_bytes(&handle.value)
+        self.weight += 0 if self.node != NULL or handle.value.size == UNKNOWN else tensor_bytes(&handle.value)
     elif handle.value.dtype == TF_VARIANT:
         describe_list_length(&value.description, &handle.value)
     return True

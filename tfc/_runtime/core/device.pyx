@@ -1,12 +1,16 @@
+from libc.stdlib cimport atoi
 from libc.string cimport memset, strcat, strcmp, strcspn, strlen, strncat, strncmp, strspn
 
-from tfc._runtime.core.base cimport Arena, Slice, slice_is, slice_make, slice_of
+from tfc._runtime.core.base cimport Arena, Slice, slice_equal, slice_is, slice_make, slice_of
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
 from tfc._runtime.core.status cimport Status, arena_new, status_fail
 
 
 cdef enum:
     JOB, REPLICA, TASK, TYPE, NUMBER, FIELD_COUNT
+
+cdef enum:
+    MOST_DIGITS = 9
 
 
 cdef bint take(const char** text, const char* prefix) noexcept nogil:
@@ -56,21 +60,49 @@ cdef bint parse(const char* device_name, Slice* fields) noexcept nogil:
     return True
 
 
-cdef bint means_this_device(const Slice* fields) noexcept nogil:
-    cdef const char* ours[FIELD_COUNT]
+cdef bint fields_match(const Slice* fields, const char* full_name, int count) noexcept nogil:
+    cdef Slice full[FIELD_COUNT]
     cdef int i
-    ours[:] = ["localhost", "0", "0", "CPU", "0"]
-    for i in range(<int>FIELD_COUNT):
-        if fields[i].size > 0 and not slice_is(fields[i], ours[i]):
+    parse(full_name, full)
+    for i in range(count):
+        if fields[i].size > 0 and not slice_equal(fields[i], full[i]):
             return False
     return True
 
 
-cdef bint device_check(const char* device_name, Status* status) noexcept nogil:
+cdef bint device_matches(const char* device_name, const char* full_name) noexcept nogil:
     cdef Slice fields[FIELD_COUNT]
-    if slice_is(slice_of(device_name), cpu_name()):
+    return slice_of(device_name).size == 0 or strcmp(device_name, full_name) == 0 or (
+        parse(device_name, fields) and fields_match(fields, full_name, FIELD_COUNT))
+
+
+cdef bint read_number(const Slice* fields, int* number) noexcept nogil:
+    if fields[<int>TYPE].size == 0 or not 0 < fields[<int>NUMBER].size <= MOST_DIGITS:
+        return False
+    number[0] = atoi(fields[<int>NUMBER].data)
+    return True
+
+
+cdef bint device_read_full_name(const char* device_name, Slice* type, int* number, Status* status) noexcept nogil:
+    cdef Slice fields[FIELD_COUNT]
+    if (parse(device_name, fields) and read_number(fields, number) and device_name[0] == c"/"
+            and fields[<int>JOB].size and fields[<int>REPLICA].size and fields[<int>TASK].size):
+        type[0] = fields[<int>TYPE]
         return True
-    return (parse(device_name, fields) and means_this_device(fields)) or status_fail(
+    return status_fail(status, TF_INVALID_ARGUMENT, "'%s' is not a full device name such as %s/device:CUSTOM:0",
+                       slice_of(device_name).data, host_name())
+
+
+cdef bint device_read_cpu_number(const char* device_name, int* number, Status* status) noexcept nogil:
+    cdef Slice fields[FIELD_COUNT]
+    if parse(device_name, fields) and read_number(fields, number) and fields_match(fields, cpu_name(), NUMBER):
+        return True
+    return status_fail(status, TF_INVALID_ARGUMENT, "'%s' does not name a CPU of this process, as CPU:1 does",
+                       slice_of(device_name).data)
+
+
+cdef bint device_check(const char* device_name, Status* status) noexcept nogil:
+    return device_matches(device_name, cpu_name()) or status_fail(
         status, TF_INVALID_ARGUMENT, "there is no device '%s', but only %s", device_name, cpu_name())
 
 

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t
 
-from tfc._runtime.core.base cimport HashMap, SharedLock, Slice
+from tfc._runtime.core.base cimport HashMap, Mutex, SharedLock, Slice
 from tfc._runtime.core.objects cimport Object
 from tfc._runtime.core.status cimport Status
 from tfc._runtime.eager.executor cimport Executor
@@ -15,12 +15,15 @@ from tfc._runtime.plan.engine cimport Engine
 
 cdef struct ContextOptions "TFE_ContextOptions":
     SessionConfig config
+    int cpu_count
     bint is_async
     PlacementPolicy policy
 
 cdef struct EagerContext "TFE_Context":
     Object header
-    Engine engine
+    Engine engine  # That of CPU:0.
+    void* devices  # The first other Device.
+    Mutex device_lock  # For adding one.
     Executor* default_executor
     PlacementPolicy default_policy
     int64_t allows_soft_placement

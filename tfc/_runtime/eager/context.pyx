@@ -4,9 +4,11 @@ from tfc._runtime.core.base cimport (
     Slice, hash_map_free, hash_map_get, hash_map_put, hash_map_remove, hash_map_reserve, lock_alone, lock_release,
     memory_alloc, memory_free, mutex_lock, mutex_unlock, slice_of,
 )
+from tfc._runtime.core.device cimport host_name
 from tfc._runtime.core.objects cimport OBJECT_INTERNAL, object_new, object_release, object_retain
-from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT
+from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_NOT_FOUND
 from tfc._runtime.core.status cimport Status, allocated, status_fail
+from tfc._runtime.eager.devices cimport Device, context_add_cpus, context_free_devices, first_device, next_device
 from tfc._runtime.eager.executor cimport executor_new
 from tfc._runtime.eager.trace cimport trace_free
 from tfc._runtime.formats.graph_def cimport function_defs_match
@@ -25,6 +27,7 @@ cdef struct AddedFunction:
 cdef void finalize(void* instance) noexcept nogil:
     cdef EagerContext* context = <EagerContext*>instance
     cdef size_t i
+    context_free_devices(context)
     plans_free(&context.engine)
     engine_free(&context.engine)
     for i in range(context.functions.capacity):
@@ -40,6 +43,12 @@ cdef void free_added(AddedFunction* added) noexcept nogil:
     memory_free(added)
 
 
+cdef bint add_cpus(EagerContext* context, int count, Status* status) noexcept nogil:
+    if count < 1:
+        return status_fail(status, TF_NOT_FOUND, "the config's device_count leaves no CPU")
+    return context_add_cpus(context, count, host_name(), status)
+
+
 cdef EagerContext* context_new(const ContextOptions* options, Status* status) noexcept nogil:
     cdef EagerContext* context = <EagerContext*>object_new(sizeof(EagerContext), OBJECT_INTERNAL, finalize, status)
     cdef Graph* graph
@@ -51,15 +60,24 @@ cdef EagerContext* context_new(const ContextOptions* options, Status* status) no
     context.default_executor = executor_new(options.is_async, 0, status)
     context.default_policy = options.policy
     context.allows_soft_placement = options.config.allows_soft_placement
-    if graph != NULL and context.default_executor != NULL:
+    if graph != NULL and context.default_executor != NULL and add_cpus(context, options.cpu_count, status):
         return context
     object_release(context)
     return NULL
 
 
+cdef void free_all_plans(EagerContext* context) noexcept nogil:
+    cdef Device* device = first_device(context)
+    plans_free(&context.engine)
+    while device != NULL:
+        if device.engine != NULL:
+            plans_free(device.engine)
+        device = next_device(device)
+
+
 cdef void context_drop_plans(EagerContext* context) noexcept nogil:
     lock_alone(&context.plans_in_use)
-    plans_free(&context.engine)
+    free_all_plans(context)
     lock_release(&context.plans_in_use)
 
 
@@ -105,7 +123,7 @@ cdef bint context_remove_function(EagerContext* context, Slice name, Status* sta
         graph_remove_function(context.engine.graph, &added.function.definition)
     mutex_unlock(&context.engine.graph.lock)
     if is_gone:
-        plans_free(&context.engine)
+        free_all_plans(context)
         free_added(added)
     lock_release(&context.plans_in_use)
     return added != NULL or status_fail(status, TF_INVALID_ARGUMENT, "there is no function '%s' to remove", name.data)

@@ -1,18 +1,22 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from tfc._runtime.core.base cimport Arena, arena_empty, arena_free, arena_over, copy_bytes, counter_load
-from tfc._runtime.core.device cimport cpu_name, device_check
+from tfc._runtime.core.base cimport Arena, arena_empty, arena_free, arena_over, copy_bytes, slice_of
+from tfc._runtime.core.device cimport cpu_name, device_matches
 from tfc._runtime.core.dtype cimport dtype_name
 from tfc._runtime.core.objects cimport object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_CANCELLED, TF_NOT_FOUND, TF_OK
 from tfc._runtime.core.status cimport Status, arena_new, status_fail, status_ok
 from tfc._runtime.core.tensor cimport Tensor
+from tfc._runtime.eager.cancellation cimport Cancellation
+from tfc._runtime.eager.custom_device cimport custom_execute
+from tfc._runtime.eager.devices cimport CUSTOM_DEVICE, Device, device_is, first_device, name_of_device
 from tfc._runtime.eager.executor cimport Executor, QueuedWork, executor_submit
 from tfc._runtime.eager.handle cimport Handle, handle_new, handles_release
 from tfc._runtime.eager.job cimport Job, job_run
 from tfc._runtime.eager.op cimport EagerOp, blame_op, op_complete_attrs, op_count_outputs, op_drop_inputs
-from tfc._runtime.eager.thread_settings cimport thread_executor
+from tfc._runtime.eager.placement cimport op_choose_device
+from tfc._runtime.eager.thread_settings cimport thread_device, thread_executor
 from tfc._runtime.formats.attr_value cimport attr_map_copy
 from tfc._runtime.formats.op_def cimport OpDef
 from tfc._runtime.graph.function cimport Function
@@ -40,15 +44,14 @@ cdef bint check_kernel(const Job* job, Status* status) noexcept nogil:
                        dtype_name(signature_main_dtype(job.type.signature, job.attrs)))
 
 
-cdef bint prepare(Job* job, const EagerOp* op, int room, Arena* arena, Status* status) noexcept nogil:
-    """All but the output handles."""
+cdef inline bint prepare(Job* job, const EagerOp* op, Handle** inputs, int room, Arena* arena,
+                         Status* status) noexcept nogil:
+    """All but where it runs, and the output handles."""
     cdef const OpDef* signature = op.type.signature
     cdef int i
     job.context, job.type, job.cancellation = op.context, op.type, op.cancellation
-    job.inputs, job.input_count = <Handle**>op.inputs.items, <int>op.inputs.count
+    job.inputs, job.input_count = inputs, <int>op.inputs.count
     if not (op_complete_attrs(op, &job.attrs, arena, status)
-            and (op.device[0] == 0 or counter_load(&op.context.allows_soft_placement)
-                 or device_check(op.device, status))
             and op_count_outputs(op, job.attrs, room, &job.output_count, status)):
         return False
     job.output_tensors = <Tensor*>arena_new(
@@ -60,8 +63,7 @@ cdef bint prepare(Job* job, const EagerOp* op, int room, Arena* arena, Status* s
     args_describe(signature.outputs, job.attrs, job.output_tensors)
     for i in range(job.input_count):
         job.input_tensors[i] = &job.inputs[i].value
-    return (args_check(signature.inputs, job.attrs, job.input_tensors, job.input_count, status)
-            and check_kernel(job, status))
+    return args_check(signature.inputs, job.attrs, job.input_tensors, job.input_count, status)
 
 
 cdef bint add_outputs(Job* job, Handle** results, Status* status) noexcept nogil:
@@ -70,7 +72,19 @@ cdef bint add_outputs(Job* job, Handle** results, Status* status) noexcept nogil
         results[i] = job.outputs[i] = handle_new(job.output_tensors[i].dtype, status)
         if results[i] == NULL:
             return False
+        results[i].device = object_retain(job.device)
     return True
+
+
+cdef bint drop_outputs(Job* job, Handle** results) noexcept nogil:
+    handles_release(job.outputs, job.output_count)
+    clear_results(job, results)
+    return False
+
+
+cdef inline void clear_results(const Job* job, Handle** results) noexcept nogil:
+    if job.output_count > 0:
+        memset(results, 0, job.output_count * sizeof(Handle*))
 
 
 cdef void perform(QueuedWork* work, Status* status) noexcept nogil:
@@ -111,22 +125,63 @@ cdef bint submit(Executor* executor, EagerOp* op, const Job* job, Arena* arena, 
     return False
 
 
-cdef bint op_execute(EagerOp* op, Handle** results, int* count, Status* status) noexcept nogil:
+cdef bint execute_on(EagerOp* op, Device* device, Handle** results, int* count, Status* status) noexcept nogil:
     cdef Executor* executor = thread_executor(op.context)
     cdef int64_t on_stack[STACK_WORDS]
     cdef Arena arena = arena_empty() if executor.is_async else arena_over(on_stack, sizeof(on_stack))
     cdef Job job
+    job.device, job.is_replica = device, False
     try:
-        if not prepare(&job, op, 0 if results == NULL else count[0], &arena, status):
+        if not (prepare(&job, op, <Handle**>op.inputs.items, 0 if results == NULL else count[0], &arena, status)
+                and (device_is(device, CUSTOM_DEVICE) or check_kernel(&job, status))):
             return blame_op(status, &op.type)
-        op.device = cpu_name()
-        if add_outputs(&job, results, status) and (submit(executor, op, &job, &arena, status) if executor.is_async
-                                                   else job_run(&job, status)):
-            count[0] = job.output_count
-            return True
-        handles_release(job.outputs, job.output_count)
-        memset(results, 0, job.output_count * sizeof(Handle*))
-        return False
+        if device_is(device, CUSTOM_DEVICE):
+            if not custom_execute(device, op, job.output_tensors, job.output_count, job.outputs, status):
+                clear_results(&job, results)
+                return False
+            copy_bytes(results, job.outputs, job.output_count * sizeof(Handle*))
+        else:
+            op.last_device = name_of_device(device)
+            if not (add_outputs(&job, results, status) and (
+                    submit(executor, op, &job, &arena, status) if executor.is_async else job_run(&job, status))):
+                return drop_outputs(&job, results)
+        count[0] = job.output_count
+        return True
+    finally:
+        arena_free(&arena)
+
+
+cdef bint place_and_execute(EagerOp* op, Handle** results, int* count, Status* status) noexcept nogil:
+    cdef const char* requested = op.device
+    cdef Device* device = NULL
+    op.last_device = NULL
+    if requested[0] == 0:
+        op.device = slice_of(thread_device(op.context)).data
+    try:
+        return ((op_choose_device(op, &device, status) or blame_op(status, &op.type))
+                and execute_on(op, device, results, count, status))
+    finally:
+        op.device = requested
+
+
+cdef bint op_execute(EagerOp* op, Handle** results, int* count, Status* status) noexcept nogil:
+    try:
+        if first_device(op.context) == NULL and (op.device[0] == 0 or device_matches(op.device, cpu_name())):
+            return execute_on(op, NULL, results, count, status)
+        return place_and_execute(op, results, count, status)
     finally:
         op_drop_inputs(op)
+
+
+cdef bint op_execute_as_replica(const EagerOp* op, Handle** inputs, Device* cpu, Cancellation* cancellation,
+                                Handle** results, int count, Status* status) noexcept nogil:
+    cdef int64_t on_stack[STACK_WORDS]
+    cdef Arena arena = arena_over(on_stack, sizeof(on_stack))
+    cdef Job job
+    try:
+        if not (prepare(&job, op, inputs, count, &arena, status) and check_kernel(&job, status)):
+            return blame_op(status, &op.type)
+        job.device, job.is_replica, job.cancellation = cpu, True, cancellation
+        return (add_outputs(&job, results, status) and job_run(&job, status)) or drop_outputs(&job, results)
+    finally:
         arena_free(&arena)

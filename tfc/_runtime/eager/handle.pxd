@@ -25,6 +25,8 @@ cdef struct Handle "TFE_TensorHandle":
     Status failure
     int64_t pending_epoch  # 0 unless a queued op is to fill it in: then 1 + the monitor's epoch at the time.
     void* identity  # An Identity, once one was asked for.
+    void* device  # A Device, which it retains. NULL for CPU:0.
+    void* wrapped  # A Wrapped, on a device that is no CPU. The value then has no data, and a shape once described.
     # A symbol stands for an output in a graph, which it retains. Its value is what is known of that output.
     Graph* graph
     TF_Output symbol
@@ -41,10 +43,10 @@ cdef inline void handle_fill(Handle* handle, const Tensor* value) noexcept nogil
     handle.value.storage = value.storage
     handle.value.shape = value.shape
 
-# Waits for the value, or gives the failure. Also fails for a NULL handle, and for a symbol.
+# Waits for the value, or gives the failure. Also fails for a NULL handle, a symbol and a wrapped handle.
 cdef extern Tensor* handle_value(Handle* handle, Status* status) noexcept nogil
 
-# The same for a caller that needs only the shape, which a symbol has too, at least in part.
+# The same for a caller that needs only the shape, which those two have as well, at least in part.
 cdef extern Tensor* handle_description(Handle* handle, Status* status) noexcept nogil
 
 # Borrowed. The first makes one if there is none.

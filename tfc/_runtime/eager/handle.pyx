@@ -2,9 +2,11 @@ from tfc._runtime.core.base cimport (
     counter_load, counter_store, monitor_enter, monitor_epoch, monitor_leave, monitor_wait, pointer_publish,
 )
 from tfc._runtime.core.objects cimport OBJECT_INTERNAL, object_new, object_release
-from tfc._runtime.core.public_types cimport TF_ABORTED, TF_FAILED_PRECONDITION, TF_DataType
+from tfc._runtime.core.public_types cimport TF_ABORTED, TF_FAILED_PRECONDITION, TF_INVALID_ARGUMENT, TF_DataType
 from tfc._runtime.core.status cimport Status, not_null, status_clear, status_fail, status_pass_on
 from tfc._runtime.core.tensor cimport Tensor, tensor_move, tensor_release
+from tfc._runtime.eager.devices cimport device_of
+from tfc._runtime.eager.wrapped cimport Wrapped, wrapped_delete, wrapped_describe
 
 
 cdef void finalize(void* instance) noexcept nogil:
@@ -15,6 +17,10 @@ cdef void finalize(void* instance) noexcept nogil:
         counter_store(&(<Identity*>handle.identity).has_handle, False)
         object_release(handle.identity)
     object_release(handle.graph)
+    if handle.device != NULL:
+        if handle.wrapped != NULL:
+            wrapped_delete(<Wrapped*>handle.wrapped)
+        object_release(handle.device)
 
 
 cdef Handle* handle_new(TF_DataType dtype, Status* status) noexcept nogil:
@@ -44,16 +50,21 @@ cdef bint await_value(const Handle* handle, Status* status) noexcept nogil:
 cdef Tensor* handle_description(Handle* handle, Status* status) noexcept nogil:
     if (not_null(handle, "the tensor handle", status)
             and (counter_load(&handle.pending_epoch) == 0 or await_value(handle, status))
-            and status_pass_on(&handle.failure, status)):
+            and status_pass_on(&handle.failure, status)
+            and (handle.wrapped == NULL or wrapped_describe(handle, status))):
         return &handle.value
     return NULL
 
 
 cdef Tensor* handle_value(Handle* handle, Status* status) noexcept nogil:
-    if handle == NULL or handle.graph == NULL:
+    if handle == NULL or (handle.graph == NULL and handle.wrapped == NULL):
         return handle_description(handle, status)
-    status_fail(status, TF_FAILED_PRECONDITION, "the tensor '%s:%d' was made while tracing a function, so it has no "
-                "value", handle.symbol.oper.name, handle.symbol.index)
+    if handle.wrapped != NULL:
+        status_fail(status, TF_INVALID_ARGUMENT, "the tensor lies on %s, and not in a CPU's memory",
+                    device_of(handle).name)
+    else:
+        status_fail(status, TF_FAILED_PRECONDITION, "the tensor '%s:%d' was made while tracing a function, so it has "
+                    "no value", handle.symbol.oper.name, handle.symbol.index)
     return NULL
 
 

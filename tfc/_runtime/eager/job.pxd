@@ -5,12 +5,15 @@ from tfc._runtime.core.status cimport Status
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.eager.cancellation cimport Cancellation
 from tfc._runtime.eager.context cimport EagerContext
+from tfc._runtime.eager.devices cimport Device
 from tfc._runtime.eager.handle cimport Handle
 from tfc._runtime.ops.registry cimport OpType
 
 
 cdef struct Job:
     EagerContext* context
+    Device* device
+    bint is_replica  # Then the thread that waits for it holds the context's plans.
     OpType type
     AttrMap attrs  # Complete.
     Handle** inputs

@@ -9,6 +9,7 @@ from tfc._runtime.core.public_types cimport TF_NOT_FOUND
 from tfc._runtime.core.status cimport Status, allocated, status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_is_aligned, tensor_release, tensor_share_aligned
 from tfc._runtime.eager.context cimport context_find_function
+from tfc._runtime.eager.devices cimport name_of_device
 from tfc._runtime.eager.handle cimport handle_fill, handle_value
 from tfc._runtime.eager.op cimport blame_op
 from tfc._runtime.eager.trace cimport trace_begin, trace_op
@@ -40,14 +41,16 @@ cdef bint run_planned(Job* job, Run* run) noexcept nogil:
     cdef bint succeeded
     attr_map_write(&attrs, NODE_ATTR, declared_attrs(job.type.signature, job.attrs))
     invocation = Invocation(type=job.type, attrs=wire_written(&attrs))
-    lock_shared(&job.context.plans_in_use)
+    if not job.is_replica:
+        lock_shared(&job.context.plans_in_use)
     if job.type.function != NULL and not is_still_added(job):
         status_fail(run.status, TF_NOT_FOUND, "the function has been removed from the context")
     elif allocated(not attrs.out_of_memory, run.status):
         plan = plan_obtain(run, origin_of_invocation(&invocation), job.input_tensors, job.input_count, False)
     succeeded = plan != NULL and plan_execute(run, plan, job.input_tensors, False, job.output_tensors)
     object_release(plan)
-    lock_release(&job.context.plans_in_use)
+    if not job.is_replica:
+        lock_release(&job.context.plans_in_use)
     wire_writer_free(&attrs)
     return succeeded
 
@@ -97,7 +100,8 @@ cdef bint job_run(Job* job, Status* status) noexcept nogil:
     for i in range(job.input_count):
         if handle_value(job.inputs[i], status) == NULL:
             return False
-    run = run_begin(&job.context.engine, job.context.engine.config.timeout_ms, status)
+    run = run_begin(&job.context.engine if job.device == NULL else job.device.engine,
+                    job.context.engine.config.timeout_ms, status)
     if run == NULL:
         return False
     run.is_cancelled = NULL if job.cancellation == NULL else &job.cancellation.has_begun
@@ -107,7 +111,7 @@ cdef bint job_run(Job* job, Status* status) noexcept nogil:
     float_mode_restore(float_mode)
     run_end(run)
     if began_ns != 0:
-        trace_op(&job.context.trace, &job.type, began_ns)
+        trace_op(&job.context.trace, &job.type, name_of_device(job.device), began_ns)
     for i in range(job.output_count if succeeded else 0):
         handle_fill(job.outputs[i], &job.output_tensors[i])
     return succeeded or blame_op(status, &job.type)

@@ -25,7 +25,8 @@ cdef struct EagerOp "TFE_Op":
     EagerContext* context
     OpType type
     Function* function  # Keeps the type alive, unless it is an op.
-    const char* device
+    const char* device  # As it was asked for.
+    const char* last_device  # Where it ran, or NULL.
     Arena device_memory
     Vector inputs  # Of Handle*, each retained.
     int next_argument  # Of the signature, as long as the inputs have followed it.
@@ -45,6 +46,7 @@ cdef extern bint op_reset(EagerOp* op, Slice type_name, Status* status) noexcept
 cdef inline void op_place(EagerOp* op, const char* device, Arena* arena) noexcept nogil:
     arena_free(&op.device_memory)
     op.device, op.device_memory, arena[0] = device, arena[0], arena_empty()
+    op.last_device = NULL
 
 cdef extern bint op_add_inputs(EagerOp* op, Handle** inputs, int count, bint is_list, Status* status) noexcept nogil
 cdef extern void op_drop_inputs(EagerOp* op) noexcept nogil

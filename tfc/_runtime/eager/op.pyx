@@ -42,6 +42,7 @@ cdef void start(EagerOp* op, const OpType* type, Function* function) noexcept no
     op.type, op.function, op.next_argument, op.cancellation = type[0], function, 0, NULL
     op.device_memory = arena_empty()
     op.device = ""
+    op.last_device = NULL
 
 
 cdef bint find_type(EagerContext* context, Slice name, OpType* type, Function** function,

@@ -7,7 +7,7 @@ from tfc._runtime.core.public_types cimport TF_DataType
 
 cdef extern from "api/public_headers.h":
     ctypedef enum PlacementPolicy "TFE_ContextDevicePlacementPolicy":
-        TFE_DEVICE_PLACEMENT_SILENT
+        TFE_DEVICE_PLACEMENT_WARN, TFE_DEVICE_PLACEMENT_SILENT, TFE_DEVICE_PLACEMENT_SILENT_FOR_INT32
 
     ctypedef struct TFE_CancelCallback:
         void (*callback)(void* context) noexcept nogil

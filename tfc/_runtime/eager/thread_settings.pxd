@@ -9,6 +9,10 @@ from tfc._runtime.eager.public_types cimport PlacementPolicy
 cdef extern void thread_set_executor(EagerContext* context, Executor* executor) noexcept nogil
 cdef extern void thread_set_policy(EagerContext* context, PlacementPolicy policy) noexcept nogil
 
+# The full name of the device for ops that name none, which must last as the context does, or NULL.
+cdef extern void thread_set_device(EagerContext* context, const char* device) noexcept nogil
+cdef extern const char* thread_device(EagerContext* context) noexcept nogil
+
 # Borrowed, until this thread sets another.
 cdef extern Executor* thread_executor(EagerContext* context) noexcept nogil
 cdef extern PlacementPolicy thread_policy(EagerContext* context) noexcept nogil

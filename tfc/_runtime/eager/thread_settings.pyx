@@ -22,6 +22,7 @@ cdef struct Setting:
     EagerContext* context
     Executor* executor
     PlacementPolicy policy
+    const char* device
 
 # Under the monitor.
 cdef Vector settings
@@ -68,7 +69,7 @@ cdef Setting* find(const EagerContext* context) noexcept nogil:
 
 
 cdef Setting defaults(EagerContext* context) noexcept nogil:
-    return Setting(0, context, context.default_executor, context.default_policy)
+    return Setting(0, context, context.default_executor, context.default_policy, NULL)
 
 
 cdef Setting current(EagerContext* context) noexcept nogil:
@@ -98,7 +99,7 @@ cdef Setting* add(EagerContext* context) noexcept nogil:
     return setting
 
 
-cdef void change(EagerContext* context, Executor* executor, PlacementPolicy policy) noexcept nogil:
+cdef void change(EagerContext* context, Executor* executor, PlacementPolicy policy, const char* device) noexcept nogil:
     cdef Setting* setting
     monitor_enter()
     setting = find(context)
@@ -107,7 +108,7 @@ cdef void change(EagerContext* context, Executor* executor, PlacementPolicy poli
     if setting != NULL:
         object_retain(executor)
         object_release(setting.executor)
-        setting.executor, setting.policy = executor, policy
+        setting.executor, setting.policy, setting.device = executor, policy, device
     monitor_leave()
 
 
@@ -120,11 +121,21 @@ cdef PlacementPolicy thread_policy(EagerContext* context) noexcept nogil:
 
 
 cdef void thread_set_executor(EagerContext* context, Executor* executor) noexcept nogil:
-    change(context, executor, thread_policy(context))
+    change(context, executor, thread_policy(context), thread_device(context))
 
 
 cdef void thread_set_policy(EagerContext* context, PlacementPolicy policy) noexcept nogil:
-    change(context, thread_executor(context), policy)
+    change(context, thread_executor(context), policy, thread_device(context))
+
+
+cdef const char* thread_device(EagerContext* context) noexcept nogil:
+    return current(context).device
+
+
+cdef void thread_set_device(EagerContext* context, const char* device) noexcept nogil:
+    cdef Setting setting = current(context)
+    if setting.device != device:
+        change(context, setting.executor, setting.policy, device)
 
 
 cdef bint list_executors(EagerContext* context, Vector* executors) noexcept nogil:

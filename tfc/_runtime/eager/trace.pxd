@@ -20,7 +20,7 @@ cdef inline int64_t trace_begin(const Trace* trace) noexcept nogil:
         return monotonic_ns()
     return 0
 
-cdef extern void trace_op(Trace* trace, const OpType* type, int64_t began_ns) noexcept nogil
+cdef extern void trace_op(Trace* trace, const OpType* type, const char* device, int64_t began_ns) noexcept nogil
 
 # Writes what has been recorded, and forgets it.
 cdef extern void trace_export(Trace* trace, WireWriter* writer) noexcept nogil

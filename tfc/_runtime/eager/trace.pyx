@@ -5,7 +5,6 @@ from tfc._runtime.core.base cimport (
     WireWriter, counter_load, counter_store, monotonic_ns, mutex_lock, mutex_unlock, wire_append, wire_begin, wire_end,
     wire_put_bytes, wire_writer, wire_writer_free, wire_written,
 )
-from tfc._runtime.core.device cimport cpu_name
 from tfc._runtime.core.log cimport log_is_on, log_write
 from tfc._runtime.formats.graph_def cimport GRAPH_LIBRARY, LIBRARY_FUNCTION, FunctionDef
 from tfc._runtime.formats.step_stats cimport (
@@ -35,7 +34,7 @@ cdef void write_function(WireWriter* writer, const FunctionDef* function) noexce
     wire_end(writer, graphs)
 
 
-cdef void trace_op(Trace* trace, const OpType* type, int64_t began_ns) noexcept nogil:
+cdef void trace_op(Trace* trace, const OpType* type, const char* device, int64_t began_ns) noexcept nogil:
     cdef char line[320]
     mutex_lock(&trace.lock)
     if counter_load(&trace.times_ops):
@@ -44,7 +43,7 @@ cdef void trace_op(Trace* trace, const OpType* type, int64_t began_ns) noexcept 
         write_function(&trace.functions, type.function)
     mutex_unlock(&trace.lock)
     if counter_load(&trace.logs_ops) and log_is_on():
-        snprintf(line, sizeof(line), "ran %.200s on %s", type.signature.name, cpu_name())
+        snprintf(line, sizeof(line), "ran %.200s on %.100s", type.signature.name, device)
         log_write(line)
 
 

@@ -14,10 +14,11 @@ from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.eager.cancellation cimport Cancellation
 from tfc._runtime.eager.context cimport EagerContext
 from tfc._runtime.eager.execute cimport op_execute
-from tfc._runtime.eager.handle cimport Handle, handle_value, handles_release
+from tfc._runtime.eager.handle cimport Handle, handles_release
 from tfc._runtime.eager.op cimport (
     EagerOp, blame_op, op_add_inputs, op_complete_attrs, op_count_outputs, op_delete, op_drop_inputs, op_new,
 )
+from tfc._runtime.eager.transfer cimport handle_as_condition
 from tfc._runtime.formats.op_def cimport ArgDefs
 from tfc._runtime.ops.invoke cimport op_context
 from tfc._runtime.ops.kernel cimport OpContext
@@ -83,27 +84,34 @@ cdef bint run_function(Site site, FunctionRef function, OpCall* call, int skippe
         replay_close(&replay)
 
 
-cdef bint run_branch(Site site, OpCall* call, Status* status) noexcept nogil:
-    cdef Tensor* selector = handle_value(call.inputs[0] if call.input_count > 0 else NULL, status)
+cdef bint run_chosen(Site site, OpCall* call, Tensor* selector, Status* status) noexcept nogil:
     cdef OpContext ctx = op_context(call.type.kernel, call.type.signature.name,
                                     declared_attrs(call.type.signature, call.attrs), &selector, 1, NULL, 0, status)
     cdef int chosen = 0
-    if selector == NULL:
-        return False
     if selector.dtype != arg_dtype(call.type.signature.inputs.items, call.attrs, 0):
         return status_fail(status, TF_INVALID_ARGUMENT, "its first input cannot be %s", dtype_name(selector.dtype))
     return choose_branch(&ctx, &chosen) and run_function(site, called_function(&call.type, call.attrs, chosen), call, 1,
                                                          status)
 
 
+cdef bint run_branch(Site site, OpCall* call, Status* status) noexcept nogil:
+    cdef Handle* selector = handle_as_condition(call.inputs[0] if call.input_count > 0 else NULL, status)
+    cdef bint succeeded = selector != NULL and run_chosen(site, call, &selector.value, status)
+    object_release(selector)
+    return succeeded
+
+
 cdef bint test_condition(Replay* condition, const OpCall* call, bint* goes_on, Status* status) noexcept nogil:
     cdef Handle* result = NULL
+    cdef Handle* readable = NULL
     if call.origin != NULL and call.origin.cancellation != NULL and counter_load(&call.origin.cancellation.has_begun):
         return status_fail(status, TF_CANCELLED, "the op was cancelled")
     try:
-        return (replay_run(condition, call.outputs, call.output_count, &result, 1)
-                and handle_value(result, status) != NULL and tensor_truth(&result.value, goes_on, status))
+        if replay_run(condition, call.outputs, call.output_count, &result, 1):
+            readable = handle_as_condition(result, status)
+        return readable != NULL and tensor_truth(&readable.value, goes_on, status)
     finally:
+        object_release(readable)
         object_release(result)
 
 

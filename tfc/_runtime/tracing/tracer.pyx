@@ -13,13 +13,14 @@ from tfc._runtime.core.objects cimport OBJECT_INTERNAL, object_new, object_relea
 from tfc._runtime.core.public_types cimport (
     TF_ATTR_SHAPE, TF_ATTR_TENSOR, TF_ATTR_TYPE, TF_RESOURCE, TF_RESOURCE_EXHAUSTED, TF_DataType,
 )
-from tfc._runtime.core.shape cimport Shape
+from tfc._runtime.core.shape cimport Shape, shape_equal
 from tfc._runtime.core.status cimport Status, allocated, arena_new, either, status_clear, status_fail, status_ok
 from tfc._runtime.core.tensor cimport Tensor, tensor_of_type
 from tfc._runtime.core.variable cimport Variable, variable_describe, variable_of
 from tfc._runtime.eager.context cimport EagerContext, context_find_function
 from tfc._runtime.eager.handle cimport Handle, handle_description, handle_new
 from tfc._runtime.eager.op cimport blame_op
+from tfc._runtime.eager.parts cimport HandleParts, parts_of
 from tfc._runtime.formats.attr_value cimport attr_map_copy
 from tfc._runtime.formats.graph_def cimport CONTROL_SLOT
 from tfc._runtime.formats.tensor_proto cimport tensor_proto_write
@@ -174,6 +175,17 @@ cdef Handle* add_constant(Tracer* self, const Tensor* value, Status* status) noe
     return symbol
 
 
+cdef Tensor describe_variables(const HandleParts* replicas) noexcept nogil:
+    cdef Tensor first = describe_variable(replicas.items[0])
+    cdef Tensor other
+    cdef int i
+    for i in range(1, replicas.count):
+        other = describe_variable(replicas.items[i])
+        if not shape_equal(&first.shape, &other.shape):
+            return tensor_of_type(TF_RESOURCE, NULL)
+    return first
+
+
 cdef Tensor describe_variable(Handle* resource) noexcept nogil:
     cdef Status not_a_variable = status_ok()
     cdef Variable* variable
@@ -181,6 +193,8 @@ cdef Tensor describe_variable(Handle* resource) noexcept nogil:
     if resource.graph != NULL:
         value.shape = handle_data_shape(resource.symbol)
         return tensor_of_type(TF_RESOURCE, &value.shape)
+    if parts_of(resource) != NULL:
+        return describe_variables(parts_of(resource))
     variable = NULL if resource.value.data == NULL else variable_of(&resource.value, &not_a_variable)
     status_clear(&not_a_variable)
     return value if variable != NULL and variable_describe(variable, &value) != 0 else tensor_of_type(TF_RESOURCE, NULL)

@@ -18,7 +18,8 @@ extern "C" {
 typedef struct TFE_Context TFE_Context;
 typedef struct TFE_ContextOptions TFE_ContextOptions;
 
-/* What to do with an input on another device. With one device, these all do the same. */
+/* What to do with an input on another logical CPU: refuse it, use it (WARN too, without a word), or use only int32.
+ * Functions and Identity always use it. */
 typedef enum TFE_ContextDevicePlacementPolicy {
   TFE_DEVICE_PLACEMENT_EXPLICIT = 0,
   TFE_DEVICE_PLACEMENT_WARN = 1,
@@ -43,7 +44,7 @@ TF_CAPI_EXPORT extern TFE_Context *TFE_NewContext(const TFE_ContextOptions *opts
 /* First waits for the ops that are queued on its executors. */
 TF_CAPI_EXPORT extern void TFE_DeleteContext(TFE_Context *ctx);
 
-/* The caller deletes the list. */
+/* The CPUs, without custom devices. The caller deletes the list. */
 TF_CAPI_EXPORT extern TF_DeviceList *TFE_ContextListDevices(TFE_Context *ctx, TF_Status *status);
 
 /* Frees the plans of functions, after waiting for calls in progress. */
@@ -93,11 +94,11 @@ TF_CAPI_EXPORT extern int TFE_TensorHandleNumDims(TFE_TensorHandle *h, TF_Status
 TF_CAPI_EXPORT extern int64_t TFE_TensorHandleNumElements(TFE_TensorHandle *h, TF_Status *status);
 TF_CAPI_EXPORT extern int64_t TFE_TensorHandleDim(TFE_TensorHandle *h, int dim_index, TF_Status *status);
 
-/* Static strings. */
+/* These last as long as the handle. */
 TF_CAPI_EXPORT extern const char *TFE_TensorHandleDeviceName(TFE_TensorHandle *h, TF_Status *status);
 TF_CAPI_EXPORT extern const char *TFE_TensorHandleBackingDeviceName(TFE_TensorHandle *h, TF_Status *status);
 
-/* Each gives another reference to the same data. The second fails unless the device is the CPU. */
+/* Each gives another handle to the same data, unless the second copies it to or from a custom device. */
 TF_CAPI_EXPORT extern TFE_TensorHandle *TFE_TensorHandleCopySharingTensor(TFE_TensorHandle *h, TF_Status *status);
 TF_CAPI_EXPORT extern TFE_TensorHandle *TFE_TensorHandleCopyToDevice(TFE_TensorHandle *h, TFE_Context *ctx,
                                                                      const char *device_name, TF_Status *status);
@@ -121,12 +122,12 @@ typedef struct TFE_Op TFE_Op;
 TF_CAPI_EXPORT extern TFE_Op *TFE_NewOp(TFE_Context *ctx, const char *op_or_function_name, TF_Status *status);
 TF_CAPI_EXPORT extern void TFE_DeleteOp(TFE_Op *op);
 
-/* What these return is borrowed from the op. The device is in canonical form, and is the CPU once the op has run. */
+/* What these return is borrowed from the op. The device is in canonical form, and is the CPU that ran it, if any. */
 TF_CAPI_EXPORT extern const char *TFE_OpGetName(const TFE_Op *op, TF_Status *status);
 TF_CAPI_EXPORT extern TFE_Context *TFE_OpGetContext(const TFE_Op *op, TF_Status *status);
 TF_CAPI_EXPORT extern const char *TFE_OpGetDevice(const TFE_Op *op, TF_Status *status);
 
-/* The name begins with a slash. A device other than the CPU makes TFE_Execute fail, unless soft placement is on. */
+/* The name begins with a slash. A device that the context lacks makes TFE_Execute fail, unless soft placement is on. */
 TF_CAPI_EXPORT extern void TFE_OpSetDevice(TFE_Op *op, const char *device_name, TF_Status *status);
 
 /* The op keeps its own reference to each input. Adding the arguments in order, lists as lists, also sets the attributes

@@ -116,16 +116,110 @@ TF_CAPI_EXPORT extern TFE_TensorHandle *TFE_NewTensorHandleFromDeviceMemory(
     TFE_Context *ctx, const char *device_name, TF_DataType dtype, const int64_t *dims, int num_dims, void *data,
     size_t len, void (*deallocator)(void *data, size_t len, void *arg), void *deallocator_arg, TF_Status *status);
 
-/* The data, which lasts as long as the handle, and its size in bytes. */
+/* The data, which lasts as long as the handle, and its size in bytes. For a handle on a custom device, the first gives
+ * the data that it was made with. */
 TF_CAPI_EXPORT extern void *TFE_TensorHandleDevicePointer(TFE_TensorHandle *h, TF_Status *status);
 TF_CAPI_EXPORT extern size_t TFE_TensorHandleDeviceMemorySize(TFE_TensorHandle *h, TF_Status *status);
 
-/* The static string "CPU", and 0. */
+/* The last two parts of the device's name, such as "CPU" and 0. */
 TF_CAPI_EXPORT extern const char *TFE_TensorHandleDeviceType(TFE_TensorHandle *h, TF_Status *status);
 TF_CAPI_EXPORT extern int TFE_TensorHandleDeviceID(TFE_TensorHandle *h, TF_Status *status);
 
 /* Waits for the handle, and gives the error of its op, if any. */
 TF_CAPI_EXPORT extern void TFE_TensorHandleGetStatus(TFE_TensorHandle *h, TF_Status *status);
+
+/* ---- Logical CPUs and packed handles ---- */
+
+/* Adds CPU:1 and so on, to make num_cpus, as device_count in a ConfigProto does. They share memory and cores, but each
+ * has its own named variables. An op with a resource for an input runs on that resource's CPU. The prefix gives the
+ * job, replica and task, and may be NULL. TF_INVALID_ARGUMENT if one of them exists. */
+TF_CAPI_EXPORT extern void TFE_SetLogicalCpuDevices(TFE_Context *ctx, int num_cpus, const char *prefix,
+                                                    TF_Status *status);
+
+/* One handle, on a COMPOSITE device, for several of one dtype. An op reads the one that lies on its own CPU. A function
+ * takes it only on a parallel device. If any of the handles lies on a custom device, that device packs them. */
+TF_CAPI_EXPORT extern TFE_TensorHandle *TFE_CreatePackedTensorHandle(TFE_Context *ctx, TFE_TensorHandle **handles,
+                                                                     int *num_handles, TF_Status *status);
+
+/* ---- Custom devices ----
+ *
+ * In C, set each struct's version and zero the optional members; C++ does both. The methods run on the calling thread,
+ * borrow the handles that they get, and give handles that the caller deletes. */
+
+#define TFE_CUSTOM_DEVICE_VERSION 4
+
+/* clang-format off */
+typedef struct TFE_CustomDevice {
+  int version
+#ifdef __cplusplus
+      = TFE_CUSTOM_DEVICE_VERSION
+#endif
+      ;
+  TFE_TensorHandle *(*copy_tensor_to_device)(TFE_Context *context, TFE_TensorHandle *tensor, TF_Status *status,
+                                             void *device_info);
+
+  /* Also serves TFE_TensorHandleResolve, and ops that run on a CPU. */
+  TFE_TensorHandle *(*copy_tensor_from_device)(TFE_Context *context, TFE_TensorHandle *tensor,
+                                               const char *target_device_name, TF_Status *status, void *device_info);
+
+  /* Gets ops that are placed on the device, ops whose first resource lies on it, and unplaced ops without a resource
+   * that have an input on it. *num_outputs holds how many outputs the op has. Another number, a NULL or a wrong dtype
+   * among them makes TFE_Execute give TF_INTERNAL. After a failure the outputs are ignored. */
+  void (*execute)(const TFE_Op *op, int *num_outputs, TFE_TensorHandle **outputs, TF_Status *s, void *device_info);
+
+  /* Called once: by TFE_DeleteContext, or if registering fails. Handles on the device may be deleted later. */
+  void (*delete_device)(void *device_info);
+
+  /* Optional, for TFE_CreatePackedTensorHandle, which otherwise gives TF_UNIMPLEMENTED. */
+  TFE_TensorHandle *(*pack)(TFE_Context *context, TFE_TensorHandle **handles, int num_handles, TF_Status *s,
+                            void *device_info)
+#ifdef __cplusplus
+      = nullptr
+#endif
+      ;
+
+  /* Optional. Decides, in place of the rules about inputs above, whether an op with an input here runs here. */
+  bool (*shall_pin_to_this_device)(const TFE_Op *op, TF_Status *s)
+#ifdef __cplusplus
+      = nullptr
+#endif
+      ;
+} TFE_CustomDevice;
+
+typedef struct TFE_CustomDeviceTensorHandleMethods {
+  int version
+#ifdef __cplusplus
+      = TFE_CUSTOM_DEVICE_VERSION
+#endif
+      ;
+
+  /* Called when the shape is first needed. -1 stands for an unknown rank or size. */
+  int (*num_dims)(void *data, TF_Status *status);
+  int64_t (*dim)(void *data, int dim_index, TF_Status *status);
+
+  /* Called once: after the last reference to the handle is dropped, or if making it fails. */
+  void (*deallocator)(void *data);
+
+  /* Optional, and never called, since no function of the C API prints a handle. */
+  TF_Buffer *(*summarize)(void *data, TF_Status *status)
+#ifdef __cplusplus
+      = nullptr
+#endif
+      ;
+} TFE_CustomDeviceTensorHandle;
+/* clang-format on */
+
+/* The name is a full one, such as "/job:localhost/replica:0/task:0/device:CUSTOM:0". TF_ALREADY_EXISTS if any device
+ * has it. */
+TF_CAPI_EXPORT extern void TFE_RegisterCustomDevice(TFE_Context *ctx, TFE_CustomDevice device, const char *device_name,
+                                                    void *device_info, TF_Status *status);
+
+/* These two take the name that the device was registered with. */
+TF_CAPI_EXPORT extern bool TFE_IsCustomDevice(TFE_Context *ctx, const char *device_name);
+TF_CAPI_EXPORT extern TFE_TensorHandle *TFE_NewCustomDeviceTensorHandle(TFE_Context *ctx, const char *device_name,
+                                                                        TF_DataType dtype, void *data,
+                                                                        TFE_CustomDeviceTensorHandle methods,
+                                                                        TF_Status *status);
 
 /* ---- Contexts ---- */
 
