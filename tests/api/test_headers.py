@@ -54,7 +54,7 @@ def definitions(keyword, include):
 
 
 def member_names(body):
-    members = re.sub(r"\{.*?\}|\[.*?\]", "", body, flags=re.DOTALL).split(";")[:-1]
+    members = re.sub(r"\{.*?\}|\[.*?\]|\s*(=[^;]*)?(?=;)", "", body, flags=re.DOTALL).split(";")[:-1]
     return [(re.search(r"\(\*(\w+)\)", member) or re.search(r"(\w+)$", member))[1] for member in members]
 
 

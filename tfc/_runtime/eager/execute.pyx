@@ -44,13 +44,11 @@ cdef bint check_kernel(const Job* job, Status* status) noexcept nogil:
                        dtype_name(signature_main_dtype(job.type.signature, job.attrs)))
 
 
-cdef inline bint prepare(Job* job, const EagerOp* op, Handle** inputs, int room, Arena* arena,
-                         Status* status) noexcept nogil:
-    """All but where it runs, and the output handles."""
+cdef bint prepare(Job* job, const EagerOp* op, int room, Arena* arena, Status* status) noexcept nogil:
+    """All but what `execute` is given, and the output handles."""
     cdef const OpDef* signature = op.type.signature
     cdef int i
-    job.context, job.type, job.cancellation = op.context, op.type, op.cancellation
-    job.inputs, job.input_count = inputs, <int>op.inputs.count
+    job.context, job.type, job.input_count = op.context, op.type, <int>op.inputs.count
     if not (op_complete_attrs(op, &job.attrs, arena, status)
             and op_count_outputs(op, job.attrs, room, &job.output_count, status)):
         return False
@@ -74,17 +72,6 @@ cdef bint add_outputs(Job* job, Handle** results, Status* status) noexcept nogil
             return False
         results[i].device = object_retain(job.device)
     return True
-
-
-cdef bint drop_outputs(Job* job, Handle** results) noexcept nogil:
-    handles_release(job.outputs, job.output_count)
-    clear_results(job, results)
-    return False
-
-
-cdef inline void clear_results(const Job* job, Handle** results) noexcept nogil:
-    if job.output_count > 0:
-        memset(results, 0, job.output_count * sizeof(Handle*))
 
 
 cdef void perform(QueuedWork* work, Status* status) noexcept nogil:
@@ -125,63 +112,67 @@ cdef bint submit(Executor* executor, EagerOp* op, const Job* job, Arena* arena, 
     return False
 
 
-cdef bint execute_on(EagerOp* op, Device* device, Handle** results, int* count, Status* status) noexcept nogil:
-    cdef Executor* executor = thread_executor(op.context)
+cdef bint hand_over(const Job* job, const EagerOp* op, Handle** results, Status* status) noexcept nogil:
+    if not custom_execute(job.device, op, job.output_tensors, job.output_count, job.outputs, status):
+        memset(job.outputs, 0, job.output_count * sizeof(Handle*))
+    copy_bytes(results, job.outputs, job.output_count * sizeof(Handle*))
+    return status.code == TF_OK
+
+
+cdef bint execute(Job* job, EagerOp* op, Handle** results, int room, Status* status) noexcept nogil:
+    """The job has its device, its inputs and its cancellation. A replica leaves the op as it is."""
+    cdef Executor* executor = NULL if job.is_replica else thread_executor(op.context)
+    cdef bint is_async = executor != NULL and executor.is_async
     cdef int64_t on_stack[STACK_WORDS]
-    cdef Arena arena = arena_empty() if executor.is_async else arena_over(on_stack, sizeof(on_stack))
-    cdef Job job
-    job.device, job.is_replica = device, False
+    cdef Arena arena = arena_empty() if is_async else arena_over(on_stack, sizeof(on_stack))
     try:
-        if not (prepare(&job, op, <Handle**>op.inputs.items, 0 if results == NULL else count[0], &arena, status)
-                and (device_is(device, CUSTOM_DEVICE) or check_kernel(&job, status))):
+        if not prepare(job, op, room, &arena, status):
             return blame_op(status, &op.type)
-        if device_is(device, CUSTOM_DEVICE):
-            if not custom_execute(device, op, job.output_tensors, job.output_count, job.outputs, status):
-                clear_results(&job, results)
-                return False
-            copy_bytes(results, job.outputs, job.output_count * sizeof(Handle*))
-        else:
-            op.last_device = name_of_device(device)
-            if not (add_outputs(&job, results, status) and (
-                    submit(executor, op, &job, &arena, status) if executor.is_async else job_run(&job, status))):
-                return drop_outputs(&job, results)
-        count[0] = job.output_count
-        return True
+        if device_is(job.device, CUSTOM_DEVICE):
+            return hand_over(job, op, results, status)
+        if not check_kernel(job, status):
+            return blame_op(status, &op.type)
+        if not job.is_replica:
+            op.last_device = name_of_device(job.device)
+        if add_outputs(job, results, status) and (submit(executor, op, job, &arena, status) if is_async
+                                                  else job_run(job, status)):
+            return True
+        handles_release(job.outputs, job.output_count)
+        memset(results, 0, job.output_count * sizeof(Handle*))
+        return False
     finally:
         arena_free(&arena)
 
 
-cdef bint place_and_execute(EagerOp* op, Handle** results, int* count, Status* status) noexcept nogil:
+cdef bint place_and_execute(Job* job, EagerOp* op, Handle** results, int room, Status* status) noexcept nogil:
     cdef const char* requested = op.device
-    cdef Device* device = NULL
     op.last_device = NULL
     if requested[0] == 0:
         op.device = slice_of(thread_device(op.context)).data
     try:
-        return ((op_choose_device(op, &device, status) or blame_op(status, &op.type))
-                and execute_on(op, device, results, count, status))
+        return ((op_choose_device(op, &job.device, status) or blame_op(status, &op.type))
+                and execute(job, op, results, room, status))
     finally:
         op.device = requested
 
 
 cdef bint op_execute(EagerOp* op, Handle** results, int* count, Status* status) noexcept nogil:
-    try:
-        if first_device(op.context) == NULL and (op.device[0] == 0 or device_matches(op.device, cpu_name())):
-            return execute_on(op, NULL, results, count, status)
-        return place_and_execute(op, results, count, status)
-    finally:
-        op_drop_inputs(op)
+    cdef int room = 0 if results == NULL else count[0]
+    cdef bint succeeded
+    cdef Job job
+    job.device, job.is_replica, job.inputs, job.cancellation = NULL, False, <Handle**>op.inputs.items, op.cancellation
+    if first_device(op.context) == NULL and (op.device[0] == 0 or device_matches(op.device, cpu_name())):
+        succeeded = execute(&job, op, results, room, status)
+    else:
+        succeeded = place_and_execute(&job, op, results, room, status)
+    if succeeded:
+        count[0] = job.output_count
+    op_drop_inputs(op)
+    return succeeded
 
 
 cdef bint op_execute_as_replica(const EagerOp* op, Handle** inputs, Device* cpu, Cancellation* cancellation,
                                 Handle** results, int count, Status* status) noexcept nogil:
-    cdef int64_t on_stack[STACK_WORDS]
-    cdef Arena arena = arena_over(on_stack, sizeof(on_stack))
     cdef Job job
-    try:
-        if not (prepare(&job, op, inputs, count, &arena, status) and check_kernel(&job, status)):
-            return blame_op(status, &op.type)
-        job.device, job.is_replica, job.cancellation = cpu, True, cancellation
-        return (add_outputs(&job, results, status) and job_run(&job, status)) or drop_outputs(&job, results)
-    finally:
-        arena_free(&arena)
+    job.device, job.is_replica, job.inputs, job.cancellation = cpu, True, inputs, cancellation
+    return execute(&job, <EagerOp*>op, results, count, status)

@@ -1,8 +1,8 @@
 from libc.stdint cimport int64_t, uint64_t
 
 from tfc._runtime.core.base cimport (
-    WireWriter, float_mode_enter, float_mode_restore, lock_release, lock_shared, memory_alloc_zeroed, memory_free,
-    slice_of, wire_writer, wire_writer_free, wire_written,
+    WireWriter, counter_load, float_mode_enter, float_mode_restore, lock_release, lock_shared, memory_alloc_zeroed,
+    memory_free, slice_of, wire_writer, wire_writer_free, wire_written,
 )
 from tfc._runtime.core.objects cimport object_is_unshared, object_release
 from tfc._runtime.core.public_types cimport TF_NOT_FOUND
@@ -10,7 +10,7 @@ from tfc._runtime.core.status cimport Status, allocated, status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_is_aligned, tensor_release, tensor_share_aligned
 from tfc._runtime.eager.context cimport context_find_function
 from tfc._runtime.eager.devices cimport name_of_device
-from tfc._runtime.eager.handle cimport handle_fill, handle_value
+from tfc._runtime.eager.handle cimport Handle, handle_fill, handle_value
 from tfc._runtime.eager.op cimport blame_op
 from tfc._runtime.eager.trace cimport trace_begin, trace_op
 from tfc._runtime.formats.attr_value cimport attr_map_write
@@ -91,6 +91,11 @@ cdef bint dispatch(Job* job, Run* run) noexcept nogil:
     return compute(job, run)
 
 
+cdef inline bint is_ready(const Handle* handle) noexcept nogil:
+    """Spares the usual input a call. A handle that has failed or is wrapped has no data."""
+    return counter_load(&handle.pending_epoch) == 0 and handle.value.data != NULL and handle.graph == NULL
+
+
 cdef bint job_run(Job* job, Status* status) noexcept nogil:
     cdef int64_t began_ns
     cdef uint64_t float_mode
@@ -98,7 +103,7 @@ cdef bint job_run(Job* job, Status* status) noexcept nogil:
     cdef Run* run
     cdef int i
     for i in range(job.input_count):
-        if handle_value(job.inputs[i], status) == NULL:
+        if not is_ready(job.inputs[i]) and handle_value(job.inputs[i], status) == NULL:
             return False
     run = run_begin(&job.context.engine if job.device == NULL else job.device.engine,
                     job.context.engine.config.timeout_ms, status)
