@@ -35,7 +35,7 @@ def constant(
         return tensor
     sizes: Any = shape
     dims = tuple(map(operator.index, sizes if np.ndim(sizes) else [sizes]))
-    if is_symbolic(tensor) or is_recording([tensor]):
+    if is_symbolic(tensor) or is_recording([tensor]) or tensor.device != "cpu":
         op_name = "BroadcastTo" if tensor.shape == () else "Reshape"
         return execute(op_name, [tensor, copy_to_tensor(dims, DType.int64)], {}, ["output"])[0][0]
     array, wanted = tensor.numpy(), tensor.dtype

@@ -47,7 +47,7 @@ class IndexedSlices(Operand):
     @property
     def shape(self) -> Any:
         """That of the dense tensor, or None if it is unknown."""
-        if self._dense_shape is None or is_symbolic(self._dense_shape):
+        if self._dense_shape is None or is_symbolic(self._dense_shape) or self._dense_shape.device != "cpu":
             return None
         return tuple(self._dense_shape.numpy().tolist())
 

@@ -81,9 +81,11 @@ def _sliced(tensor: Tensor, key: tuple[Any, ...]) -> Tensor:
 
 
 def _is_deferred(item: object) -> bool:
-    """Whether its value is known only when the traced function runs."""
+    """Whether its value is known only when the traced function runs, or only to each replica."""
     if isinstance(item, slice):
         return any(map(_is_deferred, (item.start, item.stop, item.step)))
+    if isinstance(item, Operand) and item.device != "cpu":
+        return True
     return is_symbolic(item) if isinstance(item, Tensor) else isinstance(item, Operand) and is_tracing()
 
 

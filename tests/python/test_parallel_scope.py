@@ -36,6 +36,27 @@ def test_operators_and_raw_ops_follow_a_parallel_input(device):
         x.numpy()
 
 
+def test_each_replica_has_its_own_index(device):
+    table, own = tfc.constant([10, 20, 30]), device.device_ids
+
+    assert values(device, table[own]) == [10, 20]
+    assert values(device, table[own + 1 :]) == [[20, 30], [30]]
+    assert values(device, tfc.constant(own, shape=[2])) == [[0, 0], [1, 1]]
+
+
+def test_each_replica_has_its_own_sparse_gradient(device):
+    rows = device.pack([np.int32([0]), np.int32([1, 1])])
+    with device:
+        table = tfc.Variable([1.0, 2.0])
+        with tfc.GradientTape() as tape:
+            y = raw_ops.ResourceGather(resource=table.handle, indices=rows, dtype=tfc.float32)
+        gradient = tape.gradient(y, table)
+        table.scatter_sub(gradient)
+
+    assert (values(device, gradient), values(device, table)) == ([[1, 0], [0, 2]], [[0, 2], [1, 0]])
+    assert gradient.ndim == 1
+
+
 def test_the_scope_is_the_threads_own_and_nests(device):
     def placed():
         return (-tfc.constant(1)).device
