@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import tfc
-from tfc._commands.terminal import printable
+from tfc._printable import printable
 from tfc.errors import OpError
 
 _EXIT_FAILURE, _EXIT_USAGE = 1, 2
@@ -23,7 +23,7 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **options)
 
     def error(self, message: str) -> NoReturn:
-        self.exit(_EXIT_USAGE, f"tfc: error: {message} (see '{self.prog} --help')\n")
+        self.exit(_EXIT_USAGE, f"tfc: error: {printable(message)} (see '{self.prog} --help')\n")
 
 
 def _named_file(argument: str) -> tuple[str | None, Path]:
@@ -166,15 +166,35 @@ def _define_call(parser: _Parser) -> None:
         "--fetch", action="append", default=[], metavar="NAME", help="an output to compute; repeatable (default: all)"
     )
     _define_choice_of_signature(parser)
+    _define_confinement(parser)
 
 
 def _define_check(parser: _Parser) -> None:
     parser.description = (
         "List the ops and dtypes that a model needs, to load and to run one signature, and that tfc lacks.\n"
-        "Nothing is run. The exit code is 1 if anything is lacking."
+        "The exit code is 1 if anything is lacking. Nothing is run, but if files are confined the model is loaded,\n"
+        "and the nodes that touch files are judged too."
     )
     parser.add_argument("model", type=Path, metavar="MODEL", help=_MODEL_HELP)
     _define_choice_of_signature(parser)
+    _define_confinement(parser)
+
+
+def _define_confinement(parser: _Parser) -> None:
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--confine-files",
+        action="store_true",
+        help="refuse ops that touch files outside a SavedModel's folder, or for a GraphDef any file",
+    )
+    choice.add_argument(
+        "--confine-files-to",
+        dest="confine_files",
+        type=_prefix,
+        default=False,
+        metavar="FOLDER",
+        help="refuse ops that touch files outside this folder",
+    )
 
 
 def _define_choice_of_signature(parser: _Parser) -> None:
@@ -223,7 +243,7 @@ def _dispatch(arguments: argparse.Namespace) -> None:
     elif arguments.command == "check":
         from tfc._commands.check import check
 
-        check(arguments.model, arguments.tags, arguments.signature)
+        check(arguments.model, arguments.tags, arguments.signature, arguments.confine_files)
     elif arguments.command == "bench":
         from tfc._commands.bench import bench
 
@@ -239,14 +259,25 @@ def _dispatch(arguments: argparse.Namespace) -> None:
             runs=arguments.runs,
             top=None if arguments.in_order else arguments.top,
             trace_file=arguments.trace,
+            confine_files=arguments.confine_files,
         )
     else:
         from tfc._commands.run import run
 
-        run(arguments.model, arguments.input, arguments.output, arguments.fetch, arguments.tags, arguments.signature)
+        run(
+            arguments.model,
+            arguments.input,
+            arguments.output,
+            arguments.fetch,
+            arguments.tags,
+            arguments.signature,
+            arguments.confine_files,
+        )
 
 
 def _explain(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "the model's messages are nested too deeply"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     return str(error) or type(error).__name__
@@ -259,7 +290,7 @@ def main() -> int:
     try:
         _dispatch(_parse_arguments())
         sys.stdout.flush()
-    except (OpError, OSError, ValueError, MemoryError) as error:
+    except (OpError, OSError, ValueError, MemoryError, RecursionError) as error:
         print("tfc: error:", *map(printable, _explain(error).splitlines()), file=sys.stderr)
         return _EXIT_FAILURE
     return 0

@@ -17,6 +17,7 @@ from tfc._model_functions import ModelFunctions, unused_name
 from tfc._model_state import REFERENCE_VARIABLES, ModelState
 from tfc._variable_records import VariableRecords
 from tfc._wire import Message, bytes_field
+from tfc.errors import PermissionDeniedError
 
 # Field numbers.
 _GRAPH_NODES, _GRAPH_LIBRARY, _GRAPH_VERSIONS = 1, 2, 4
@@ -70,8 +71,8 @@ def _without_references(graph: Graph, ends: list[Output]) -> Graph:
 class EagerModel:
     """A model and its signatures share one. It prepares nothing until it is first used."""
 
-    def __init__(self, runner: Runner, records: VariableRecords) -> None:
-        self._runner, self._records = runner, records
+    def __init__(self, runner: Runner, records: VariableRecords, is_confined: bool) -> None:
+        self._runner, self._records, self._is_confined = runner, records, is_confined
         self._lock = threading.RLock()
         self._state: ModelState | None = None
         self._functions: ModelFunctions | None = None
@@ -90,6 +91,10 @@ class EagerModel:
             self._state, self._functions, self._parts = None, None, {}
 
     def run(self, feeds: tuple[str, ...], fetches: tuple[str, ...], values: list[Tensor]) -> list[Tensor]:
+        if self._is_confined:
+            raise PermissionDeniedError(
+                "a model loaded with confine_files cannot be traced or differentiated: its ops would run unconfined"
+            )
         with self._lock:
             if (part := self._parts.get((feeds, fetches))) is None:
                 part = self._parts[feeds, fetches] = self._prepare(feeds, fetches)

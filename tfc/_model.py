@@ -15,6 +15,7 @@ from tfc._bindings.session import Runner
 from tfc._eager_model import EagerModel
 from tfc._graph_def import infer_signature, read_graph_def, refuse_tags
 from tfc._other_formats import refuse_lfs_pointers
+from tfc._printable import printable
 from tfc._saved_model import (
     DEFAULT_KEY,
     MetaGraph,
@@ -54,10 +55,13 @@ class Model:
 
     __module__ = "tfc"
 
-    def __init__(self, runner: Runner, meta_graph: MetaGraph | None, recipe: tuple[Any, ...]) -> None:
+    def __init__(
+        self, runner: Runner, meta_graph: MetaGraph | None, recipe: tuple[Any, ...], is_confined: bool
+    ) -> None:
         """A GraphDef has no MetaGraph."""
         self._runner, self._recipe, self._is_saved_model = runner, recipe, meta_graph is not None
-        self._eager = EagerModel(runner, VariableRecords(meta_graph.message if meta_graph else Message(b"")))
+        records = VariableRecords(meta_graph.message if meta_graph else Message(b""))
+        self._eager = EagerModel(runner, records, is_confined)
         definitions = meta_graph.signatures if meta_graph else {DEFAULT_KEY: infer_signature(runner.graph)}
         self._signatures = _Signatures({key: self._bind(key, each) for key, each in definitions.items()})
 
@@ -125,7 +129,7 @@ class Model:
 
     def __repr__(self) -> str:
         _, (path,) = self._recipe
-        lines = "".join(f"\n  {key}: {signature!r}" for key, signature in self._signatures.items())
+        lines = "".join(f"\n  {printable(key)}: {signature!r}" for key, signature in self._signatures.items())
         return f"<tfc.Model {path!r}{lines}>"
 
 
@@ -133,14 +137,16 @@ def _names(names: str | Iterable[str] | None) -> list[str] | None:
     return None if names is None else [names] if isinstance(names, str) else list(names)
 
 
-def _open(path: Path, tags: list[str] | None, threads: int | None) -> tuple[Runner, MetaGraph | None]:
+def _open(
+    path: Path, tags: list[str] | None, threads: int | None, confine_files: bool | str
+) -> tuple[Runner, MetaGraph | None]:
     if folder := saved_model_folder(path):
         meta_graph = choose_meta_graph(read_meta_graphs(folder), tags)
         refuse_lfs_pointers(folder)
-        return Runner(Graph(), threads, folder.absolute(), meta_graph.tags), meta_graph
+        return Runner(Graph(), threads, folder.absolute(), meta_graph.tags, confine_files=confine_files), meta_graph
     graph = read_graph_def(path)
     refuse_tags(path, tags)
-    return Runner(graph, threads), None
+    return Runner(graph, threads, confine_files=confine_files), None
 
 
 def load(
@@ -150,6 +156,7 @@ def load(
     threads: int | None = None,
     inputs: str | Iterable[str] | None = None,
     outputs: str | Iterable[str] | None = None,
+    confine_files: bool | str | os.PathLike[str] = False,
 ) -> Model:
     """Load a SavedModel, given its folder or its saved_model.pb, or else a binary GraphDef.
 
@@ -160,13 +167,20 @@ def load(
     model, `inputs` and `outputs` replace those of the default signature: each name is one of that signature's, or a
     tensor of the graph as "node" or "node:index".
 
+    With `confine_files=True`, an op that touches a file outside a SavedModel's folder raises PermissionDeniedError,
+    while loading too; a GraphDef may then touch no file. A folder in place of True is the one to allow instead.
+
     >>> tfc.load("examples/digits/model")(np.zeros((1, 8, 8, 1))).shape
     (1, 10)
     """
     tags, inputs, outputs = _names(tags), _names(inputs), _names(outputs)
     options: dict[str, Any] = {"tags": tags, "threads": threads, "inputs": inputs, "outputs": outputs}
+    if not isinstance(confine_files, bool):  # An empty name stays so, and is refused: it must not mean this folder.
+        confine_files = os.fspath(confine_files) and str(Path(confine_files).absolute())
+    if confine_files is not False:
+        options["confine_files"] = confine_files
     recipe = (functools.partial(load, **options), (str(Path(path).absolute()),))
-    model = Model(*_open(Path(path), tags, threads), recipe)
+    model = Model(*_open(Path(path), tags, threads, confine_files), recipe, is_confined=confine_files is not False)
     if inputs is not None or outputs is not None:
         model._signatures[default_key(model._signatures)] = model._signature()._select(inputs, outputs)
     return model

@@ -35,12 +35,17 @@ class Session:
 
     `threads` is the most that one run uses; by default, all cores. Several threads may run a session at once.
     Leaving a `with` block closes it.
+
+    With a folder as `confine_files`, an op that touches a file outside it raises PermissionDeniedError. True allows
+    no file at all.
     """
 
     __module__ = "tfc"
 
-    def __init__(self, graph: Graph, *, threads: int | None = None) -> None:
-        self._runner = Runner(graph, threads)
+    def __init__(
+        self, graph: Graph, *, threads: int | None = None, confine_files: bool | str | os.PathLike[str] = False
+    ) -> None:
+        self._runner = Runner(graph, threads, confine_files=confine_files)
 
     @property
     def graph(self) -> Graph:

@@ -13,6 +13,7 @@ from tfc._bindings.tensor import Tensor, is_recording, is_tracing
 from tfc._eager_model import EagerModel
 from tfc._feeds import ArgumentError, describe, tensor_to_feed
 from tfc._graph_def import REQUIRED_PLACEHOLDERS
+from tfc._printable import printable
 from tfc._specs import SignatureDef, TensorSpec
 from tfc.errors import NotFoundError
 
@@ -48,7 +49,7 @@ def _single_tensor(role: str, name: str, specs: Specs) -> TensorSpec:
 
 
 def _listing(specs: Specs) -> str:
-    return ", ".join(f"{name}: {spec or 'composite'}" for name, spec in specs.items())
+    return printable(", ".join(f"{name}: {spec or 'composite'}" for name, spec in specs.items()))
 
 
 class Signature:

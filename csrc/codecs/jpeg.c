@@ -137,7 +137,7 @@ static void read_image(Reader *reader, const DecodeOptions *options, Image *imag
   jpeg_calc_output_dimensions(jpeg);
   *image = (Image){.height = jpeg->output_height, .width = jpeg->output_width, .channels = is_gray ? 1 : 3, .bits = 8};
   if (image->height * image->width * jpeg->num_components >= IMAGE_SIZE_LIMIT)
-    fail(&reader->errors, "the image is too large");
+    fail(&reader->errors, "the image is too large: it must have fewer than 2^29 samples");
   if (!jpeg_start_decompress(jpeg)) fail_cut_short(reader);
   if (!sink->allocate(sink->target, image)) ERREXIT1(jpeg, JERR_OUT_OF_MEMORY, 0);
   int64_t rows = read_rows(jpeg, image);
@@ -213,7 +213,8 @@ static void configure(j_compress_ptr jpeg, const Image *image, const EncodeOptio
 static bool try_writing(Writer *writer, const Image *image, const EncodeOptions *options) {
   if (setjmp(writer->errors.escape)) return false;
   j_compress_ptr jpeg = &writer->jpeg;
-  if (image->height * image->width >= IMAGE_SIZE_LIMIT) fail(&writer->errors, "the image is too large");
+  if (image->height * image->width >= IMAGE_SIZE_LIMIT)
+    fail(&writer->errors, "the image is too large: it must have fewer than 2^29 pixels");
   jpeg_create_compress(jpeg);
   jpeg->dest = &writer->destination;
   configure(jpeg, image, options);

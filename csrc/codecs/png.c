@@ -80,7 +80,8 @@ static bool try_reading(png_structp png, png_infop info, const DecodeOptions *op
                    .width = png_get_image_width(png, info),
                    .channels = options->channels ? options->channels : own_channels(png, info),
                    .bits = options->keeps_16_bits && png_get_bit_depth(png, info) == 16 ? 16 : 8};
-  if (image->height * image->width >= IMAGE_SIZE_LIMIT) png_error(png, "the image is too large");
+  if (image->height * image->width >= IMAGE_SIZE_LIMIT)
+    png_error(png, "the image is too large: it must have fewer than 2^29 pixels");
   request_conversions(png, info, image);
   int passes = png_set_interlace_handling(png);
   png_read_update_info(png, info);

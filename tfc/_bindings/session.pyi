@@ -1,5 +1,6 @@
 import os
 from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 
 from tfc._bindings.graph import Graph, Operation, Output
@@ -7,7 +8,13 @@ from tfc._bindings.tensor import Tensor
 
 class Runner:
     def __init__(
-        self, graph: Graph, threads: int | None, folder: Path | None = None, tags: Iterable[str] = ()
+        self,
+        graph: Graph,
+        threads: int | None,
+        folder: Path | None = None,
+        tags: Iterable[str] = (),
+        *,
+        confine_files: bool | str | PathLike[str] = False,
     ) -> None: ...
     @property
     def graph(self) -> Graph: ...

@@ -2,8 +2,8 @@ cimport cython
 from libtfc cimport (TF_Buffer, TF_CloseSession, TF_DataTypeSize, TF_DeleteSession, TF_DeleteSessionOptions,
                      TF_DeleteTensor, TF_LoadSessionFromSavedModel, TF_NewSession, TF_NewSessionOptions, TF_Operation,
                      TF_Output, TF_Session, TF_SessionOptions, TF_SessionRun, TF_Tensor, TF_TensorByteSize,
-                     TF_TensorData, TF_TensorType, TFC_NamedOutput, TFC_SaveSession, TFC_SessionOptionsSetThreads,
-                     TFC_SignatureDefinition, TFE_NewTensorHandle, TFE_TensorHandle)
+                     TF_TensorData, TF_TensorType, TFC_NamedOutput, TFC_SaveSession, TFC_SessionOptionsConfineFiles,
+                     TFC_SessionOptionsSetThreads, TFC_SignatureDefinition, TFE_NewTensorHandle, TFE_TensorHandle)
 
 from tfc._bindings.arrays cimport copy_of_handle
 from tfc._bindings.graph cimport Graph, operation_in, output_in
@@ -22,7 +22,7 @@ cdef class Options:
 
     cdef TF_SessionOptions* pointer
 
-    def __cinit__(self, threads):
+    def __cinit__(self, threads, confine_files):
         cdef Status status = Status()
         if threads is not None and not 0 < operator.index(threads) < 2**31:
             raise ValueError(f"threads must be a positive number or None, got {threads}")
@@ -30,6 +30,14 @@ cdef class Options:
         if self.pointer == NULL:
             raise MemoryError
         TFC_SessionOptionsSetThreads(self.pointer, threads or 0, status.pointer)
+        status.raise_if_failed()
+        if confine_files is True:
+            TFC_SessionOptionsConfineFiles(self.pointer, NULL, status.pointer)
+        elif confine_files is not False:
+            folder = os.fsencode(confine_files)
+            if b"\0" in folder:
+                raise ValueError(f"the folder {confine_files!r} holds a NUL")
+            TFC_SessionOptionsConfineFiles(self.pointer, folder, status.pointer)
         status.raise_if_failed()
 
     def __dealloc__(self):
@@ -110,8 +118,8 @@ cdef class Runner:
 
     cdef SessionOwner owner  # None once closed.
 
-    def __cinit__(self, Graph graph not None, threads, folder=None, tags=()):
-        cdef Options options = Options(threads)
+    def __cinit__(self, Graph graph not None, threads, folder=None, tags=(), *, confine_files=False):
+        cdef Options options = Options(threads, confine_files)
         self.owner = SessionOwner(graph)
         if folder is None:
             self.owner.pointer = TF_NewSession(graph.pointer, options.pointer, self.owner.status.pointer)

@@ -12,6 +12,8 @@ from typing import Any, BinaryIO
 from numpy.lib.format import read_array, write_array
 from numpy.typing import NDArray
 
+from tfc._printable import printable
+
 
 def read_npy(file: Path) -> NDArray[Any]:
     with file.open("rb") as stream:
@@ -41,7 +43,13 @@ def _write_archive(stream: BinaryIO, arrays: Mapping[str, NDArray[Any]]) -> None
 
 
 def write_npz(file: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
-    replace_file(file, lambda stream: _write_archive(stream, arrays))
+    """Names are escaped, and none may lead out of the folder into which the archive is unpacked."""
+    members: dict[str, NDArray[Any]] = {}
+    for name, array in arrays.items():
+        if name.startswith("/") or "../" in name or printable(name) in members:
+            raise ValueError(f"output {name!r}: an .npz file cannot safely hold this name; use --fetch with its tensor")
+        members[printable(name)] = array
+    replace_file(file, lambda stream: _write_archive(stream, members))
 
 
 def replace_file(file: Path, write: Callable[[BinaryIO], object]) -> None:

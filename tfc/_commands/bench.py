@@ -11,7 +11,8 @@ from tfc._commands.generated_inputs import Sizes, generate_inputs
 from tfc._commands.run import arrays_by_name, load_signature
 from tfc._commands.step_stats import TRACING_OPTIONS, read_executions, trace_events
 from tfc._commands.step_tables import step_tables
-from tfc._commands.terminal import ProgressBar, printable, table
+from tfc._commands.terminal import ProgressBar, table
+from tfc._printable import printable
 
 _WARM_UP_SECONDS, _TIMED_SECONDS, _LEAST_RUNS = 0.2, 2.0, 5
 _TRACED_SECONDS, _MOST_TRACED_RUNS, _MOST_TRACED_BYTES = 2.0, 25, 4 << 20
@@ -67,12 +68,13 @@ def bench(
     runs: int | None,
     top: int | None,
     trace_file: Path | None,
+    confine_files: bool | Path,
 ) -> None:
     if trace_file:
         check_writable(trace_file)
     inputs = [(name, read_npy(file)) for name, file in input_files]
     began = perf_counter()
-    signature = load_signature(model_path, tags, signature_key, fetches, threads)
+    signature = load_signature(model_path, tags, signature_key, fetches, confine_files, threads)
     load_seconds = perf_counter() - began
 
     arrays = arrays_by_name(inputs, signature)

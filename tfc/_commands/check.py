@@ -1,15 +1,19 @@
 """`tfc check`: the kernels that a model needs and tfc lacks."""
 
+import os
 import sys
 from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 from tfc._bindings.graph import Graph
-from tfc._commands.terminal import printable
+from tfc._commands.file_access import is_inside, paths_touched
 from tfc._graph_def import infer_signature, read_graph_def, refuse_tags
 from tfc._kernels import kernels
+from tfc._model import load
 from tfc._needed_nodes import Node, Program
 from tfc._op_defs import OpDef, is_op, op_def
+from tfc._printable import printable
 from tfc._saved_model import (
     DEFAULT_KEY,
     choose_meta_graph,
@@ -23,6 +27,12 @@ from tfc.errors import NotFoundError
 
 _DATAFLOW_OPS = {"Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "ControlTrigger"}
 _MOST_NODES_NAMED = 5
+
+
+class _Needs(NamedTuple):
+    program: Program
+    to_load: list[Node]
+    to_run: list[Node]
 
 
 def _needs_dataflow(op: OpDef) -> bool:
@@ -41,7 +51,7 @@ def _lack(node: Node) -> str | None:
     return f"{kernel} inside a function" if _needs_dataflow(op) and not node.in_dataflow else None
 
 
-def _saved_model_nodes(folder: Path, tags: list[str] | None, key: str | None) -> list[Node]:
+def _saved_model_needs(folder: Path, tags: list[str] | None, key: str | None) -> _Needs:
     meta_graph = choose_meta_graph(read_meta_graphs(folder), tags)
     key = default_key(meta_graph.signatures) if key is None else key
     if key not in meta_graph.signatures:
@@ -52,10 +62,10 @@ def _saved_model_nodes(folder: Path, tags: list[str] | None, key: str | None) ->
     if meta_graph.restore_op and (folder / "variables/variables.index").exists():
         targets = [meta_graph.restore_op, *targets]
     loading = program.needed_nodes([], [f"^{target}" for target in targets])
-    return unknown + loading + program.needed_nodes(*meta_graph.feeds_and_fetches(key))
+    return _Needs(program, unknown + loading, program.needed_nodes(*meta_graph.feeds_and_fetches(key)))
 
 
-def _graph_def_nodes(file: Path, tags: list[str] | None, key: str | None) -> list[Node]:
+def _graph_def_needs(file: Path, tags: list[str] | None, key: str | None) -> _Needs:
     try:
         outputs = infer_signature(read_graph_def(file)).outputs
     except NotFoundError:  # A graph with unknown ops does not load, so its outputs are unknown too.
@@ -68,7 +78,7 @@ def _graph_def_nodes(file: Path, tags: list[str] | None, key: str | None) -> lis
     refuse_tags(file, tags)
     if key not in (None, DEFAULT_KEY):
         raise ValueError(no_such_signature(key, [DEFAULT_KEY]))
-    return program.needed_nodes([], roots)
+    return _Needs(program, [], program.needed_nodes([], roots))
 
 
 def _print_nodes(places: set[str]) -> None:
@@ -78,16 +88,39 @@ def _print_nodes(places: set[str]) -> None:
         print(f"  and {len(places) - _MOST_NODES_NAMED} more")
 
 
-def check(model: Path, tags: list[str] | None, key: str | None) -> None:
+def _place(node: Node) -> str:
+    return f"{node.name!r} in function {node.function!r}" if node.function else repr(node.name)
+
+
+def _check_files(needs: _Needs, allowed: Path | None) -> list[str]:
+    """Raise for a node that is bound to be refused, and return the places of those that only a run can judge."""
+    undecided = set()
+    for node in needs.to_run:
+        for path in paths_touched(needs.program, node):
+            if path is None and allowed:
+                undecided.add(f"{_place(node)} ({node.op})")
+            elif path is None or not is_inside(path, allowed):
+                touched = "a file" if path is None else repr(os.fsdecode(path))
+                reason = f"which is not inside {allowed}" if allowed else "and no folder is allowed"
+                raise ValueError(f"node {_place(node)} ({node.op}) would be refused: it touches {touched}, {reason}")
+    return sorted(undecided)
+
+
+def check(model: Path, tags: list[str] | None, key: str | None, confine_files: bool | Path = False) -> None:
     folder = saved_model_folder(model)
     lacking = defaultdict[str, set[str]](set)
-    for node in _saved_model_nodes(folder, tags, key) if folder else _graph_def_nodes(model, tags, key):
+    needs = _saved_model_needs(folder, tags, key) if folder else _graph_def_needs(model, tags, key)
+    for node in needs.to_load + needs.to_run:
         if lack := _lack(node):
-            lacking[lack].add(f"{node.name!r} in function {node.function!r}" if node.function else repr(node.name))
+            lacking[lack].add(_place(node))
     for lack in sorted(lacking):
         print(printable(lack))
         _print_nodes(lacking[lack])
     if lacking:
         sys.stdout.flush()  # So that the error comes last.
         raise ValueError(f"the model needs {len(lacking)} kernel{'s' * (len(lacking) > 1)} that tfc lacks")
+    if confine_files:
+        load(model, tags, confine_files=confine_files).close()
+        for place in _check_files(needs, folder if confine_files is True else confine_files):
+            print(f"only a run can tell which files node {place} touches")
     print("tfc has every kernel that the model needs")

@@ -22,9 +22,14 @@ def _sole_input(signature: Signature) -> str:
 
 
 def load_signature(
-    model_path: Path, tags: list[str] | None, key: str | None, fetches: list[str], threads: int | None = None
+    model_path: Path,
+    tags: list[str] | None,
+    key: str | None,
+    fetches: list[str],
+    confine_files: bool | Path,
+    threads: int | None = None,
 ) -> Signature:
-    signature = load(model_path, tags, threads=threads)._signature(key)
+    signature = load(model_path, tags, threads=threads, confine_files=confine_files)._signature(key)
     if not (fetches or signature.outputs):
         raise ValueError("the model declares no outputs; choose tensors of its graph with --fetch")
     return signature
@@ -60,10 +65,11 @@ def run(
     fetches: list[str],
     tags: list[str] | None,
     signature_key: str | None,
+    confine_files: bool | Path,
 ) -> None:
     check_writable(output_file)
     inputs = [(name, read_npy(file)) for name, file in input_files]
-    signature = load_signature(model_path, tags, signature_key, fetches)
+    signature = load_signature(model_path, tags, signature_key, fetches, confine_files)
     arrays = arrays_by_name(inputs, signature)
     results = signature._select(arrays, fetches)(arrays)
     write_npz(output_file, {name: _storable(name, tensor) for name, tensor in results.items()})

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from tfc._commands.terminal import printable, table
+from tfc._commands.terminal import table
 from tfc._graph_def import infer_signature, read_graph_def
+from tfc._printable import printable
 from tfc._saved_model import read_meta_graphs, saved_model_folder
 from tfc._specs import SignatureDef, TensorSpec, format_shape
 

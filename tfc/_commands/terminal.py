@@ -4,11 +4,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Self
 
+from tfc._printable import printable
+
 _BAR_WIDTH = 30
-
-
-def printable(text: str) -> str:
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def table(rows: Sequence[Sequence[str]], right_aligned: int = 0) -> Iterator[str]:

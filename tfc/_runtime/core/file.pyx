@@ -9,6 +9,7 @@ from tfc._runtime.core.base cimport (
     Arena, Slice, copy_bytes, counter_store, crc32c_concatenate, crc32c_extend, divide_up, memory_alloc,
     memory_alloc_zeroed, memory_free, memory_prefault, parallel_for, slice_make,
 )
+from tfc._runtime.core.confinement cimport confinement_check
 from tfc._runtime.core.public_types cimport TF_FAILED_PRECONDITION, TF_INVALID_ARGUMENT, TF_OUT_OF_RANGE
 from tfc._runtime.core.status cimport Status, allocated, arena_new, status_fail, status_from_errno, status_out_of_memory
 
@@ -46,6 +47,8 @@ cdef bint path_may_exist(const char* path) noexcept nogil:
 
 cdef bint file_open(File* file, const char* path, Status* status) noexcept nogil:
     cdef struct_stat facts
+    if not confinement_check(path, status):
+        return False
     file.path = path
     file.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)  # Opening a pipe would otherwise wait.
     if file.descriptor < 0:

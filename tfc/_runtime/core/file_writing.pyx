@@ -5,6 +5,7 @@ from posix.fcntl cimport O_CLOEXEC, O_CREAT, O_EXCL, O_TRUNC, O_WRONLY, open
 from posix.unistd cimport close, fsync, unlink, write
 
 from tfc._runtime.core.base cimport Slice, memory_alloc, memory_free, slice_make
+from tfc._runtime.core.confinement cimport confinement_check
 from tfc._runtime.core.file cimport File, file_close, file_open, file_read
 from tfc._runtime.core.status cimport Status, allocated, status_from_errno
 
@@ -24,10 +25,12 @@ cdef bint open_for_writing(File* file, const char* path, int flags, Status* stat
 
 
 cdef bint file_create(File* file, const char* path, Status* status) noexcept nogil:
-    return open_for_writing(file, path, O_TRUNC, status)
+    return confinement_check(path, status) and open_for_writing(file, path, O_TRUNC, status)
 
 
 cdef bint file_create_afresh(File* file, const char* path, Status* status) noexcept nogil:
+    if not confinement_check(path, status):
+        return False
     unlink(path)
     return open_for_writing(file, path, O_EXCL, status)
 

@@ -5,6 +5,7 @@ from posix.stat cimport mkdir, stat, struct_stat
 from posix.unistd cimport close
 
 from tfc._runtime.core.base cimport Arena, Vector, arena_copy, slice_make, slice_of, vector_push_pointer
+from tfc._runtime.core.confinement cimport confinement_check
 from tfc._runtime.core.file cimport File, path_join
 from tfc._runtime.core.file_writing cimport file_finish, file_sync
 from tfc._runtime.core.status cimport Status, arena_text, status_from_errno
@@ -50,7 +51,7 @@ cdef bint folder_sync(const char* path, Status* status) noexcept nogil:
 cdef bint folders_create_above(const char* path, Arena* arena, Status* status) noexcept nogil:
     cdef char* folder = <char*>arena_text(arena, slice_of(path), status)
     cdef char* slash
-    if folder == NULL:
+    if folder == NULL or not confinement_check(path, status):
         return False
     slash = strchr(folder + (folder[0] == c"/"), c"/")
     while slash != NULL:

@@ -1,7 +1,11 @@
-from libc.stdio cimport fprintf, stderr
+from libc.stdio cimport fprintf, sprintf, stderr
 from libc.stdlib cimport getenv
+from libc.string cimport strlen
 
-from tfc._runtime.core.base cimport Slice, memory_alloc_zeroed, pointer_load, pointer_publish, slice_is, slice_of
+from tfc._runtime.core.base cimport (
+    Slice, memory_alloc_zeroed, memory_free, pointer_load, pointer_publish, slice_is, slice_of,
+)
+from tfc._runtime.core.status cimport either
 
 
 cdef struct Subscription:
@@ -28,8 +32,16 @@ cdef void log_add_listener(LogListener listener) noexcept nogil:
 
 
 cdef void log_write(const char* message) noexcept nogil:
-    fprintf(stderr, "tfc: %s\n", message)
-    log_tell_listeners(message)
+    """Messages hold names from models, so every byte but printable ASCII is spelt out."""
+    cdef size_t i, used = 0, size = strlen(message)
+    cdef char* escaped = <char*>memory_alloc_zeroed(size + 1, strlen("\\xff"))
+    if escaped == NULL:
+        return
+    for i in range(size):
+        used += sprintf(escaped + used, either(c" " <= message[i] <= c"~", "%c", "\\x%02x"), <unsigned char>message[i])
+    fprintf(stderr, "tfc: %s\n", escaped)
+    log_tell_listeners(escaped)
+    memory_free(escaped)
 
 
 cdef bint log_tell_listeners(const char* message) noexcept nogil:

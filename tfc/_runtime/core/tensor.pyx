@@ -5,11 +5,11 @@ from tfc._runtime.core.base cimport (
     MEMORY_ALIGNMENT, Slice, align_up, copy_bytes, memory_alloc, saturating_add, slice_make,
 )
 from tfc._runtime.core.dtype cimport OBJECT_TYPES, dtype_in, dtype_is_plain, dtype_name, dtype_size
+from tfc._runtime.core.memory_limit cimport status_no_room_for
 from tfc._runtime.core.objects cimport OBJECT_INTERNAL, object_new, object_release, object_retain
 from tfc._runtime.core.public_types cimport (
-    TF_INT16, TF_INT32, TF_INT64, TF_INT8, TF_INVALID_ARGUMENT, TF_RESOURCE_EXHAUSTED, TF_STRING, TF_UINT16, TF_UINT32,
-    TF_UINT64, TF_DataType, TF_TString, TF_TString_Dealloc, TF_TString_GetDataPointer, TF_TString_GetSize,
-    TF_TString_ResizeUninitialized,
+    TF_INT16, TF_INT32, TF_INT64, TF_INT8, TF_INVALID_ARGUMENT, TF_STRING, TF_UINT16, TF_UINT32, TF_UINT64, TF_DataType,
+    TF_TString, TF_TString_Dealloc, TF_TString_GetDataPointer, TF_TString_GetSize, TF_TString_ResizeUninitialized,
 )
 from tfc._runtime.core.shape cimport UNKNOWN, Shape, shape_check, shape_from_dims, shape_size, shape_text
 from tfc._runtime.core.status cimport Status, status_fail, status_ok, status_out_of_memory
@@ -29,7 +29,7 @@ cdef Storage* storage_new(TF_DataType dtype, int64_t count, size_t bytes, Status
     # One block holds the struct and the data. Aligning by hand is much quicker than an aligned allocation.
     cdef Storage* storage = <Storage*>memory_alloc(saturating_add(bytes, sizeof(Storage) + MEMORY_ALIGNMENT))
     if storage == NULL:
-        status_fail(status, TF_RESOURCE_EXHAUSTED, "out of memory for a tensor of %zu bytes", bytes)
+        status_no_room_for(status, "a tensor", bytes)
         return NULL
     memset(storage, 0, sizeof(Storage))
     storage.header.references = 1

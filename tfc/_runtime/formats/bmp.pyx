@@ -32,8 +32,9 @@ cdef bint bmp_parse(Slice file, Bmp* bmp, Status* status) noexcept nogil:
     if bmp.channels not in (1, 3, 4):
         return status_fail(status, TF_INVALID_ARGUMENT, "a BMP must have 8, 24 or 32 bits a pixel, but has %d", bits)
     if not 0 < bmp.height * bmp.width < PIXEL_LIMIT:
-        return status_fail(status, TF_INVALID_ARGUMENT, "a BMP of %ld by %ld pixels is empty or too large", bmp.width,
-                           bmp.height)
+        return status_fail(status, TF_INVALID_ARGUMENT,
+                           "a BMP of %ld by %ld is empty or too large: it must have fewer than 2^28 - 1 pixels",
+                           bmp.width, bmp.height)
     cdef int64_t row_size = align_up(bmp.width * bmp.channels, 4)
     if start < 0 or start + bmp.height * row_size != <int64_t>file.size:
         return status_fail(status, TF_INVALID_ARGUMENT, "the BMP has %zu bytes, but its header calls for %ld",

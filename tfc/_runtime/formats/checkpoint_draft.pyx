@@ -5,6 +5,7 @@ from posix.stat cimport mkdir
 from posix.unistd cimport unlink
 
 from tfc._runtime.core.base cimport Slice, arena_free, slice_of
+from tfc._runtime.core.confinement cimport confinement_check
 from tfc._runtime.core.file cimport path_join
 from tfc._runtime.core.file_lock cimport file_lock, file_unlock
 from tfc._runtime.core.file_writing cimport file_link_or_copy, file_rename
@@ -70,7 +71,7 @@ cdef bint draft_open(CheckpointDraft* self, Slice prefix, Status* status) noexce
     self.prefix = prefix
     if prefix.size > LONGEST_PATH - SHARD_SUFFIX_BYTES:
         return status_fail(status, TF_INVALID_ARGUMENT, "a prefix of %zu bytes is too long for a path", prefix.size)
-    self.is_locked = (name_file(self, "index", &self.index_path, status)
+    self.is_locked = (name_file(self, "index", &self.index_path, status) and confinement_check(self.index_path, status)
                       and name_file(self, "tfc-index", &self.draft_index, status)
                       and name_file(self, "tfc-interim-index", &self.draft_interim_index, status)
                       and name_file(self, "tfc-lock", &lock_path, status)

@@ -7,6 +7,7 @@ from tfc._runtime.core.base cimport (
     Arena, HashMap, Slice, Vector, arena_free, hash_map_free, hash_map_get, hash_map_put, slice_of, vector_free,
     vector_pointer, vector_push_pointer, wire_get_bytes, wire_get_value, wire_is_valid,
 )
+from tfc._runtime.core.confinement cimport confinement_check
 from tfc._runtime.core.file cimport path_join, path_may_exist
 from tfc._runtime.core.file_writing cimport file_link_or_copy
 from tfc._runtime.core.folders cimport path_leads_to, path_parent
@@ -91,7 +92,7 @@ cdef bint add_sources(Merge* self, const Tensor* prefixes, Source* sources, bint
         source.index_path = path_join(tensor_string(prefixes, i), ".", slice_of("index"), &self.arena, status)
         if source.index_path != NULL:
             source.folder = path_parent(source.index_path, &self.arena, status)
-        if source.folder == NULL:
+        if source.folder == NULL or not confinement_check(source.index_path, status):
             return False
         source.first_shard = self.draft.shard_count
         if path_may_exist(source.index_path):

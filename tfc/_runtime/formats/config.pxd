@@ -3,10 +3,12 @@
 from libc.stdint cimport int64_t
 
 from tfc._runtime.core.base cimport Slice
+from tfc._runtime.core.confinement cimport Confinement
 from tfc._runtime.core.status cimport Status
 
 
 cdef struct SessionConfig:
+    Confinement files  # No ConfigProto changes it.
     int threads  # 0 for the default.
     bint allows_soft_placement
     int64_t timeout_ms  # 0 for none.

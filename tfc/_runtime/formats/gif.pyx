@@ -117,8 +117,8 @@ cdef bint gif_parse(Slice file, Gif* gif, Status* status) noexcept nogil:
         gif.frames += 1
         gif.height, gif.width = max(gif.height, frame.height), max(gif.width, frame.width)
         if gif.frames * gif.height * gif.width >= PIXEL_LIMIT:
-            return status_fail(status, TF_INVALID_ARGUMENT, "a GIF of %ld or more frames of %ld by %ld is too large",
-                               gif.frames, gif.width, gif.height)
+            return status_fail(status, TF_INVALID_ARGUMENT, "a GIF of %ld or more frames of %ld by %ld is too large: "
+                               "it must have fewer than 2^29 pixels", gif.frames, gif.width, gif.height)
     return gif.frames > 0 or status_fail(status, TF_INVALID_ARGUMENT,
                                          "the GIF's first frame is missing, damaged or cut short")
 

@@ -17,6 +17,10 @@ from tfc._runtime.formats.fields cimport (
 from tfc._runtime.formats.tensor_proto cimport malformed
 
 
+cdef enum:
+    MAX_DECLARED_ATTRS = 10_000  # Each argument and placeholder searches them.
+
+
 cdef int op_def_find_attr(const OpDef* op, Slice name) noexcept nogil:
     cdef int i
     for i in range(op.attr_count):
@@ -89,6 +93,9 @@ cdef bint op_def_parse(Slice proto, OpDef* op, Arena* arena, Status* status) noe
     cdef WireReader reader = wire_reader(proto)
     if not wire_is_valid(proto):
         return malformed(status, "OpDef")
+    if wire_count(proto, OP_ATTR) > MAX_DECLARED_ATTRS:
+        return status_fail(status, TF_INVALID_ARGUMENT, "an op or a function may declare at most %d attributes",
+                           MAX_DECLARED_ATTRS)
     op.proto = proto
     op.is_stateful = wire_get_value(proto, OP_IS_STATEFUL) != 0
     op.name = arena_text(arena, wire_get_bytes(proto, OP_NAME), status)

@@ -2,11 +2,12 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from tfc._runtime.core.base cimport (
-    WIRE_FIXED32, WIRE_FIXED64, WIRE_VARINT, Slice, WireNumbers, WireReader, WireWriter, copy_bytes, slice_make,
-    wire_begin, wire_count, wire_end, wire_find, wire_get_bytes, wire_get_value, wire_is_valid, wire_next_number,
-    wire_numbers, wire_put_bytes, wire_put_number, wire_reader, wire_take,
+    WIRE_FIXED32, WIRE_FIXED64, WIRE_VARINT, Slice, WireNumbers, WireReader, WireWriter, copy_bytes, saturating_mul,
+    slice_make, wire_begin, wire_count, wire_end, wire_find, wire_get_bytes, wire_get_value, wire_is_valid,
+    wire_next_number, wire_numbers, wire_put_bytes, wire_put_number, wire_reader, wire_take,
 )
 from tfc._runtime.core.dtype cimport COMPLEX_TYPES, HALF_TYPES, OBJECT_TYPES, dtype_in, dtype_name, dtype_size
+from tfc._runtime.core.memory_limit cimport memory_limit, status_no_room_for
 from tfc._runtime.core.public_types cimport (
     TF_BOOL, TF_COMPLEX128, TF_COMPLEX64, TF_DOUBLE, TF_FLOAT, TF_INT64, TF_INVALID_ARGUMENT, TF_STRING, TF_UINT32,
     TF_UINT64, TF_UNIMPLEMENTED, TF_DataType, TF_TString,
@@ -127,6 +128,12 @@ cdef int64_t read_listed_strings(Slice proto, Tensor* tensor, Status* status) no
     return count
 
 
+cdef bint check_repeated_string(const Tensor* tensor, int64_t listed, Status* status) noexcept nogil:
+    """Each copy is a small block of its own, so the allocator would not notice their sum."""
+    cdef size_t size = saturating_mul(tensor_string(tensor, listed - 1).size, tensor.size - listed)
+    return size == 0 or size <= memory_limit() or status_no_room_for(status, "a tensor", size)
+
+
 cdef bint read_listed(Slice proto, Tensor* tensor, Status* status) noexcept nogil:
     """A short list is continued by repeating its last element, and an empty one means zeros."""
     cdef int64_t done, first_repeat, count
@@ -138,6 +145,8 @@ cdef bint read_listed(Slice proto, Tensor* tensor, Status* status) noexcept nogi
         if done == 0:
             memset(tensor.data, 0, tensor_bytes(tensor))
         return done == 0
+    if tensor.dtype == TF_STRING and not check_repeated_string(tensor, done, status):
+        return False
     first_repeat = done - 1
     while done < tensor.size:
         count = min(done - first_repeat, tensor.size - done)
@@ -172,12 +181,20 @@ cdef bint read_elements(Slice proto, Tensor* tensor, Status* status) noexcept no
         return read_listed(proto, tensor, status)
     if tensor.dtype == TF_STRING:
         return read_string_content(content, tensor, status)
-    if content.size != tensor_bytes(tensor):
-        return status_fail(status, TF_INVALID_ARGUMENT, "a TensorProto of %s%s holds %zu bytes instead of %zu",
-                           dtype_name(tensor.dtype), shape_text(&tensor.shape).chars, content.size,
-                           tensor_bytes(tensor))
     memcpy(tensor.data, content.data, content.size)
     return True
+
+
+cdef bint check_content_size(Slice proto, const Tensor* tensor, Status* status) noexcept nogil:
+    """Before any memory is taken on the word of the shape. A string takes at least the byte of its length."""
+    cdef size_t size = wire_get_bytes(proto, TENSOR_CONTENT).size
+    if size == 0 or tensor.size == 0:
+        return True
+    if tensor.dtype == TF_STRING:
+        return size >= <size_t>tensor.size or malformed(status, "TensorProto")
+    return size == tensor_bytes(tensor) or status_fail(
+        status, TF_INVALID_ARGUMENT, "a TensorProto of %s%s holds %zu bytes instead of %zu", dtype_name(tensor.dtype),
+        shape_text(&tensor.shape).chars, size, tensor_bytes(tensor))
 
 
 cdef bint check_serializable(TF_DataType dtype, Status* status) noexcept nogil:
@@ -189,7 +206,7 @@ cdef bint check_serializable(TF_DataType dtype, Status* status) noexcept nogil:
 cdef bint tensor_proto_parse(Slice proto, Tensor* tensor, Status* status) noexcept nogil:
     cdef Tensor parsed
     if not (tensor_proto_describe(proto, &parsed, status) and check_serializable(parsed.dtype, status)
-            and tensor_allocate_data(&parsed, status)):
+            and check_content_size(proto, &parsed, status) and tensor_allocate_data(&parsed, status)):
         return False
     if not read_elements(proto, &parsed, status):
         tensor_release(&parsed)

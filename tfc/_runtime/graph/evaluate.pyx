@@ -12,7 +12,7 @@ from tfc._runtime.graph.graph cimport Operation, TF_Output, output_tensor
 from tfc._runtime.graph.request cimport Request, Selection, operation_key, request_of, request_select, selection_free
 from tfc._runtime.ops.invoke cimport blame_node, op_compute, op_context, op_infer, op_inputs_are_known
 from tfc._runtime.ops.kernel cimport OpContext
-from tfc._runtime.ops.registry cimport op_type_is_pure
+from tfc._runtime.ops.registry cimport op_type_is, op_type_is_pure
 from tfc._runtime.ops.signature cimport declared_attrs, kernel_for
 
 
@@ -43,6 +43,8 @@ cdef bint evaluate(Evaluation* self, const Operation* operation, Status* status)
         if hash_map_get(&self.outputs, operation_key(operation.inputs[i].source.oper)) == NULL:
             return True  # On a cycle.
         inputs[i] = tensor_for(self, operation.inputs[i].source)
+    if op_type_is(&operation.type, "ReadFile"):  # Only a session knows which files may be read.
+        return True
     ctx.compute = &self.compute
     if operation.is_generic or not op_inputs_are_known(&ctx) or (op_infer(&ctx) and op_compute(&ctx)):
         return True

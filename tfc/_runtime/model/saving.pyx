@@ -9,6 +9,9 @@ from tfc._runtime.core.base cimport (
     wire_get_bytes, wire_next, wire_put_bytes, wire_put_number, wire_reader, wire_writer, wire_writer_free,
     wire_written,
 )
+from tfc._runtime.core.confinement cimport (
+    Confinement, FileScope, confinement_set, file_scope_enter, file_scope_grant, file_scope_leave,
+)
 from tfc._runtime.core.file_writing cimport file_write_durably
 from tfc._runtime.core.folders cimport path_in
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_STRING, TF_TString
@@ -152,6 +155,26 @@ cdef bint run_own_saver(Saving* self, Slice saver_def) noexcept nogil:
         tensor_release(&prefix)
 
 
+cdef bint fill_draft(Saving* self, const Provenance* provenance, Slice saver_def) noexcept nogil:
+    """A confined model gets to write in the draft, and its links must not bring outside files there."""
+    cdef const Confinement* allowed = &self.session.engine.config.files
+    cdef Confinement draft
+    cdef FileScope grant, scope
+    cdef bint succeeded
+    draft.is_on = False
+    if not ((not allowed.is_on or confinement_set(&draft, self.draft.path, self.status))
+            and file_scope_grant(&grant, &draft, self.status)):
+        return False
+    succeeded = file_scope_enter(&scope, allowed, self.status)
+    if succeeded:
+        succeeded = provenance_copy_files(provenance, self.draft.path, &self.arena, self.status)
+        file_scope_leave(&scope)
+    succeeded = succeeded and (wire_get_bytes(saver_def, SAVER_RESTORE_OP).size == 0 or run_own_saver(self, saver_def)
+                               or status_prefix(self.status, "running the model's saver"))
+    file_scope_leave(&grant)
+    return succeeded
+
+
 cdef bint save_as_loaded(Saving* self, const char* directory, const Provenance* provenance) noexcept nogil:
     cdef Slice rest = wire_written(&provenance.rest)
     cdef Slice saver_def = wire_get_bytes(rest, META_GRAPH_SAVER)
@@ -162,9 +185,7 @@ cdef bint save_as_loaded(Saving* self, const char* directory, const Provenance* 
         if fields.number != META_GRAPH_INFO:
             wire_append(&self.rest, fields.whole)
     return ((not is_edited or export_graph(self, NULL, 0)) and open_draft(self, directory)
-            and provenance_copy_files(provenance, self.draft.path, &self.arena, self.status)
-            and (wire_get_bytes(saver_def, SAVER_RESTORE_OP).size == 0 or run_own_saver(self, saver_def)
-                 or status_prefix(self.status, "running the model's saver"))
+            and fill_draft(self, provenance, saver_def)
             and publish(self, wire_written(&self.graph_def) if is_edited else provenance.graph_def))
 
 

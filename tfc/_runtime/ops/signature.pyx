@@ -3,7 +3,8 @@ from libc.string cimport memcpy, memset
 
 from tfc._runtime.core.attribute cimport Attr, AttrMap, AttrValues, attr_type_name, attrs_find
 from tfc._runtime.core.base cimport (
-    Arena, Slice, arena_alloc, arena_reserve, slice_equal, slice_is, slice_of, slice_width,
+    Arena, HashMap, Slice, arena_alloc, arena_reserve, hash_map_empty, hash_map_free, hash_map_get, hash_map_put,
+    hash_map_remove, hash_map_reserve, slice_equal, slice_is, slice_of, slice_width,
 )
 from tfc._runtime.core.dtype cimport dtype_in, dtype_name, dtype_size
 from tfc._runtime.core.public_types cimport (
@@ -19,6 +20,7 @@ from tfc._runtime.ops.registry cimport OpType
 
 cdef enum:
     MAX_TENSORS = 1 << 20  # Among one node's inputs, or its outputs.
+    MOST_SEARCHED_ATTRS = 32  # More are found through an index, which keeps their cost linear.
 
 
 cdef bint is_allowed(const Attr* allowed, const Attr* attr, int index) noexcept nogil:
@@ -153,6 +155,23 @@ cdef bint signature_complete_attrs(const OpDef* op, AttrMap given, AttrMap* comp
 
 
 cdef bint complete_each(const OpDef* op, AttrMap given, AttrMap* complete, Arena* arena, Status* status) noexcept nogil:
+    cdef HashMap index = hash_map_empty()
+    cdef bint succeeded
+    cdef int i
+    if given.count <= MOST_SEARCHED_ATTRS:
+        return complete_from(op, given, NULL, complete, arena, status)
+    if not allocated(hash_map_reserve(&index, given.count), status):
+        return False
+    for i in range(given.count):
+        hash_map_put(&index, given.items[i].name, &given.items[i])
+    succeeded = complete_from(op, given, &index, complete, arena, status)
+    hash_map_free(&index)
+    return succeeded
+
+
+cdef bint complete_from(const OpDef* op, AttrMap given, HashMap* index, AttrMap* complete, Arena* arena,
+                        Status* status) noexcept nogil:
+    """The index, if there is one, has the last attribute of each name, and is left with the undeclared ones."""
     cdef Attr* attrs = <Attr*>arena_new(arena, <size_t>op.attr_count + given.count, sizeof(Attr), status)
     cdef int i, found = 0, count = op.attr_count
     cdef const Attr* attr
@@ -161,15 +180,18 @@ cdef bint complete_each(const OpDef* op, AttrMap given, AttrMap* complete, Arena
         return False
     for i in range(op.attr_count):
         name = op.attrs[i].name
-        attr = attrs_find(given, name)
+        attr = attrs_find(given, name) if index == NULL else <Attr*>hash_map_get(index, name)
         found += attr != NULL
         if is_known_valid(&op.attrs[i], attr):
             attrs[i] = (<const Attr*>&op.attrs[i].default if attr == NULL else attr)[0]
         elif not complete_attr(&op.attrs[i], attr, &attrs[i], status):
             return status_prefix(status, "attribute '%.*s'", slice_width(name), name.data)
+    for i in range(0 if index == NULL else op.attr_count):
+        hash_map_remove(index, op.attrs[i].name)
     for i in range(0 if found == given.count else given.count):
         name = given.items[i].name
-        if op_def_find_attr(op, name) == NO_ATTR and attrs_find(given, name) == &given.items[i]:
+        if (op_def_find_attr(op, name) == NO_ATTR and attrs_find(given, name) == &given.items[i] if index == NULL
+                else hash_map_get(index, name) == &given.items[i]):
             attrs[count] = given.items[i]
             count += 1
     complete[0] = AttrMap(items=attrs, count=count)

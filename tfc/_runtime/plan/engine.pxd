@@ -3,6 +3,7 @@
 from libc.stdint cimport int64_t
 
 from tfc._runtime.core.base cimport Arena, Compute, HashMap, Mutex, Vector, WireWriter
+from tfc._runtime.core.confinement cimport FileScope
 from tfc._runtime.core.resources cimport Resources
 from tfc._runtime.core.status cimport Status
 from tfc._runtime.core.tensor cimport Tensor
@@ -75,6 +76,7 @@ cdef struct Run:
     Vector frames  # Of Frame*, one for each depth of calls.
     size_t depth
     WireWriter key
+    FileScope files
     bint is_main
     Run* next_idle
 
@@ -87,6 +89,7 @@ cdef extern void engine_free(Engine* engine) noexcept nogil
 # TF_CANCELLED if the session has been closed.
 cdef extern bint engine_check_open(const Engine* engine, Status* status) noexcept nogil
 
+# From the one to the other, which must be on the same thread, that thread's files are confined as the engine's are.
 cdef extern Run* run_begin(Engine* engine, int64_t timeout_ms, Status* status) noexcept nogil
 cdef extern void run_end(Run* run) noexcept nogil
 

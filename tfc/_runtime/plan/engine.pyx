@@ -6,6 +6,7 @@ from tfc._runtime.core.base cimport (
     MAX_THREADS, compute_free, compute_make, counter_add, counter_load, default_thread_count, memory_alloc_zeroed,
     memory_free, monotonic_ns, mutex_lock, mutex_unlock, vector_free, vector_pointer, wire_writer_free,
 )
+from tfc._runtime.core.confinement cimport file_scope_enter, file_scope_leave
 from tfc._runtime.core.objects cimport object_release, object_retain
 from tfc._runtime.core.public_types cimport TF_CANCELLED, TF_DEADLINE_EXCEEDED
 from tfc._runtime.core.resources cimport resources_free
@@ -101,6 +102,9 @@ cdef Run* run_begin(Engine* engine, int64_t timeout_ms, Status* status) noexcept
     cdef Run* run = take_run(engine)
     if not allocated(run != NULL, status):
         return NULL
+    if not file_scope_enter(&run.files, &engine.config.files, status):
+        give_back_run(run)
+        return NULL
     run.status = status
     run.is_cancelled = NULL
     run.deadline_ns = monotonic_ns() + min(timeout_ms, <int64_t>1 << 40) * 1000000 if timeout_ms > 0 else 0
@@ -108,6 +112,11 @@ cdef Run* run_begin(Engine* engine, int64_t timeout_ms, Status* status) noexcept
 
 
 cdef void run_end(Run* run) noexcept nogil:
+    file_scope_leave(&run.files)
+    give_back_run(run)
+
+
+cdef void give_back_run(Run* run) noexcept nogil:
     cdef Engine* engine = run.engine
     if run.is_main:
         counter_add(&engine.main_run_claims, -1)

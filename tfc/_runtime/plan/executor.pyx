@@ -3,6 +3,7 @@ from libc.stdint cimport int64_t
 from tfc._runtime.core.base cimport (
     memory_alloc_aligned, memory_alloc_zeroed, memory_free, vector_pointer, vector_push_pointer,
 )
+from tfc._runtime.core.memory_limit cimport status_no_room_for
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_RESOURCE_EXHAUSTED
 from tfc._runtime.core.shape cimport UNKNOWN, shape_equal, shape_text
 from tfc._runtime.core.status cimport Status, allocated, status_fail
@@ -30,7 +31,7 @@ cdef bint lay_out(Frame* frame, const Plan* plan, Status* status) noexcept nogil
         frame.block = memory_alloc_aligned(size)
         frame.block_size = size
         if frame.block == NULL:
-            return status_fail(status, TF_RESOURCE_EXHAUSTED, "out of memory for the run's %zu bytes of tensors", size)
+            return status_no_room_for(status, "the run's tensors", size)
     frame.slots = <Tensor*>(<char*>frame.block + plan.arena_bytes)
     frame.edges = <Tensor**>(frame.slots + plan.slot_count)
     for i in range(plan.slot_count):

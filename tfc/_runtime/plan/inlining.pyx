@@ -155,9 +155,11 @@ cdef const NodeDef** open_body(Call* call, Values inputs) noexcept nogil:
             and allocated(hash_map_reserve(&call.effects, call.body.effect_count), status)):
         return NULL
     call.ir.inlined_nodes += call.body.nodes.count + 1
-    if call.depth > MAX_INLINING_DEPTH or call.ir.inlined_nodes > MAX_INLINED_NODES:
-        status_fail(status, TF_RESOURCE_EXHAUSTED, "calls nest more than %d deep or add up to more than %d nodes",
-                    MAX_INLINING_DEPTH, MAX_INLINED_NODES)
+    if call.depth > MAX_INLINING_DEPTH:
+        status_fail(status, TF_RESOURCE_EXHAUSTED, "calls nest more than %d deep", MAX_INLINING_DEPTH)
+        return NULL
+    if call.ir.inlined_nodes > MAX_INLINED_NODES:
+        status_fail(status, TF_RESOURCE_EXHAUSTED, "calls add up to more than %d nodes", MAX_INLINED_NODES)
         return NULL
     for effect in range(call.body.effect_count):
         hash_map_put(&call.effects, call.body.effects[effect], call)

@@ -5,6 +5,7 @@ from tfc._runtime.core.base cimport (
     Arena, Slice, WireReader, WireWriter, arena_free, hash_map_get, memory_free, mutex_lock, mutex_unlock, slice_of,
     slice_width, wire_append, wire_find, wire_reader,
 )
+from tfc._runtime.core.confinement cimport confinement_set
 from tfc._runtime.core.file cimport file_read_whole, path_join, path_may_exist
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_STRING, TF_UNIMPLEMENTED, TF_TString
 from tfc._runtime.core.shape cimport Shape, shape_of_rank
@@ -121,9 +122,13 @@ cdef bint restore_variables(Loader* self) noexcept nogil:
 
 cdef bint start_session(Loader* self, const SessionConfig* config) noexcept nogil:
     cdef Slice init_op = self.meta_graph.init_op
+    cdef SessionConfig own = config[0]
+    if own.files.is_on and own.files.folder[0] == 0 and not confinement_set(
+            &own.files, either(self.source.directory[0] == 0, ".", self.source.directory), self.status):
+        return False
     if not graph_import(self.graph, self.meta_graph.graph_def, NULL, NULL, self.status):
         return blame_model(self)
-    self.session = session_new(self.graph, config, self.status)
+    self.session = session_new(self.graph, &own, self.status)
     if not (self.session != NULL and feed_assets(self) and restore_variables(self)
             and (init_op.size == 0 or run_target(self, init_op, self.meta_graph.asset_count, "running the init op"))):
         return False

@@ -10,6 +10,7 @@ from tfc._runtime.core.base cimport (
     Arena, Slice, WireWriter, arena_empty, arena_free, slice_is, slice_make, slice_of, slice_width, wire_append,
     wire_writer, wire_writer_free, wire_written,
 )
+from tfc._runtime.core.confinement cimport confinement_check
 from tfc._runtime.core.dtype cimport (
     ALL_TYPES, HALF_TYPES, INTEGER_TYPES, OBJECT_TYPES, QUANTIZED_TYPES, dtype_in, dtype_name,
 )
@@ -196,7 +197,7 @@ cdef bint append_to_file(Slice name, Slice text, Arena* arena, Status* status) n
     cdef const char* path = path_join(name, "", slice_of(""), arena, status)
     cdef FILE* file
     cdef bint written
-    if path == NULL:
+    if path == NULL or not confinement_check(path, status):
         return False
     file = fopen(path, "ae")
     if file == NULL:
