@@ -12,11 +12,11 @@ from tfc._runtime.core.public_types cimport TF_Buffer
 from tfc._runtime.core.status cimport Status, allocated, not_null, status_clear
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.formats.config cimport SessionConfig, config_parse, run_options_ask_for_trace, run_options_parse
-from tfc._runtime.formats.step_stats cimport step_stats_write
 from tfc._runtime.graph.graph cimport Graph, Operation, TF_Output
 from tfc._runtime.graph.request cimport Request, request_check_purpose, request_of
 from tfc._runtime.plan.engine cimport StepTrace
 from tfc._runtime.plan.session cimport Session, session_delete, session_new, session_run
+from tfc._runtime.plan.step_stats cimport step_stats_write
 from tfc._runtime.plan.step_trace cimport step_trace_start
 
 

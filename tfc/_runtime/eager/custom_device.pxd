@@ -10,7 +10,7 @@ from tfc._runtime.eager.handle cimport Handle
 from tfc._runtime.eager.op cimport EagerOp
 
 
-cdef extern from "api/public_headers.h":
+cdef extern from "tensorflow/c/eager/c_api_experimental.h":
     ctypedef struct CustomMethods "TFE_CustomDevice":
         int version
         Handle* (*copy_tensor_to_device)(EagerContext* context, Handle* tensor, Status* status,

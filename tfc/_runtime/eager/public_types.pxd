@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t, uint8_t
 from tfc._runtime.core.public_types cimport TF_DataType
 
 
-cdef extern from "api/public_headers.h":
+cdef extern from "tensorflow/c/eager/c_api_experimental.h":
     ctypedef enum PlacementPolicy "TFE_ContextDevicePlacementPolicy":
         TFE_DEVICE_PLACEMENT_WARN, TFE_DEVICE_PLACEMENT_SILENT, TFE_DEVICE_PLACEMENT_SILENT_FOR_INT32
 
@@ -13,6 +13,7 @@ cdef extern from "api/public_headers.h":
         void (*callback)(void* context) noexcept nogil
         void* context
 
+cdef extern from "tensorflow/c/c_api_experimental.h":
     ctypedef struct TF_ShapeAndType:
         int num_dims
         int64_t* dims
@@ -21,6 +22,7 @@ cdef extern from "api/public_headers.h":
         int num_items
         TF_ShapeAndType* items
 
+cdef extern from "tfc/dlpack.h":
     enum:
         TFC_DL_CPU, TFC_DL_READ_ONLY
     ctypedef struct TFC_DLDevice:

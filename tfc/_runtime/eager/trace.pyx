@@ -7,10 +7,8 @@ from tfc._runtime.core.base cimport (
 )
 from tfc._runtime.core.log cimport log_is_on, log_write
 from tfc._runtime.formats.graph_def cimport GRAPH_LIBRARY, LIBRARY_FUNCTION, FunctionDef
-from tfc._runtime.formats.step_stats cimport (
-    DEVICE_NODE_STATS, node_stats_write, step_stats_clock_offset, step_stats_write,
-)
 from tfc._runtime.ops.registry cimport OpType
+from tfc._runtime.plan.step_stats cimport DEVICE_NODE_STATS, node_stats_write, step_stats_clock_offset, step_stats_write
 
 
 cdef enum:

@@ -8,7 +8,7 @@ from tfc._runtime.eager.devices cimport Device
 from tfc._runtime.eager.handle cimport Handle
 
 
-cdef extern from "api/public_headers.h":
+cdef extern from "tensorflow/c/eager/c_api_experimental.h":
     enum:
         TFE_CUSTOM_DEVICE_VERSION
     ctypedef struct WrappedMethods "TFE_CustomDeviceTensorHandle":

@@ -1,14 +1,14 @@
 from libc.stdint cimport int64_t
 
 from tfc._runtime.core.base cimport monotonic_ns, wire_begin, wire_end, wire_writer
-from tfc._runtime.formats.step_stats cimport (
-    DEVICE_NODE_STATS, node_stats_write, node_stats_write_label, node_stats_write_output, step_stats_clock_offset,
-)
 from tfc._runtime.ops.invoke cimport op_context
 from tfc._runtime.ops.kernel cimport OpContext
 from tfc._runtime.plan.engine cimport Frame, Run, StepTrace
 from tfc._runtime.plan.flops cimport op_flops
 from tfc._runtime.plan.plan cimport Step
+from tfc._runtime.plan.step_stats cimport (
+    DEVICE_NODE_STATS, node_stats_write, node_stats_write_label, node_stats_write_output, step_stats_clock_offset,
+)
 
 
 cdef enum:
