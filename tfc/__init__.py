@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from tfc._indexed_slices import IndexedSlices as IndexedSlices
     from tfc._model import Model as Model
     from tfc._model import load as load
+    from tfc._op_library import load_op_library as load_op_library
     from tfc._parallel_device import ParallelDevice as ParallelDevice
     from tfc._session import Session as Session
     from tfc._signature import Signature as Signature
@@ -39,6 +40,7 @@ _SUBMODULES = ["capi", "errors", "raw_ops"]
 _MODULE_OF = {
     **dict.fromkeys(["Graph", "Operation", "Output"], "_bindings.graph"),
     **dict.fromkeys(["Model", "load"], "_model"),
+    "load_op_library": "_op_library",
     "ParallelDevice": "_parallel_device",
     "Session": "_session",
     "Signature": "_signature",

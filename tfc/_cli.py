@@ -88,12 +88,24 @@ def _define_install(parser: _Parser) -> None:
     parser.add_argument("--force", action="store_true", help="overwrite files that tfc did not install")
 
 
+def _define_model(parser: _Parser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help=_MODEL_HELP)
+    parser.add_argument(
+        "--op-library",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a shared library of ops and kernels to load first; repeatable",
+    )
+
+
 def _define_show(parser: _Parser) -> None:
     parser.description = (
         "List a SavedModel's tags and signatures, or a GraphDef's placeholders and terminal nodes.\n"
         "Each tensor has its name, dtype, shape and, for the C API, its node:index in the graph."
     )
-    parser.add_argument("model", type=Path, metavar="MODEL", help=_MODEL_HELP)
+    _define_model(parser)
 
 
 def _define_run(parser: _Parser) -> None:
@@ -153,7 +165,7 @@ def _define_bench(parser: _Parser) -> None:
 
 
 def _define_call(parser: _Parser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help=_MODEL_HELP)
+    _define_model(parser)
     parser.add_argument(
         *("-i", "--input"),
         type=_named_file,
@@ -175,7 +187,7 @@ def _define_check(parser: _Parser) -> None:
         "The exit code is 1 if anything is lacking. Nothing is run, but if files are confined the model is loaded,\n"
         "and the nodes that touch files are judged too."
     )
-    parser.add_argument("model", type=Path, metavar="MODEL", help=_MODEL_HELP)
+    _define_model(parser)
     _define_choice_of_signature(parser)
     _define_confinement(parser)
 
@@ -228,6 +240,8 @@ def _parse_arguments() -> argparse.Namespace:
 
 def _dispatch(arguments: argparse.Namespace) -> None:
     """Imports only the command that runs, since build systems call `tfc config` often and it needs no NumPy."""
+    for library in getattr(arguments, "op_library", []):
+        tfc.load_op_library(library.absolute())
     if arguments.command == "config":
         from tfc._commands.config import config
 

@@ -98,7 +98,7 @@ class Program:
         self.functions = {function.message(_FUNCTION_SIGNATURE).string(_NAME): function for function in functions}
 
     def is_unknown(self, op: str) -> bool:
-        return not is_op(op) and op not in self.functions
+        return op not in self.functions and not is_op(op)
 
     def unknown_nodes(self) -> list[Node]:
         """Those outside functions whose op is not TensorFlow's, and which keep the graph from loading."""

@@ -98,7 +98,7 @@ class OpCaller:
             },
             "Returns": {output.name: _describe_argument(output) for output in op.outputs},
         }
-        lines = [f"Run TensorFlow's op {op.name}."]
+        lines = [f"Run the op {op.name}."]
         for title, entries in sections.items():
             if entries:
                 lines += ["", f"{title}:", *(f"    {name}: {text}" for name, text in entries.items())]

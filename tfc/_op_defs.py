@@ -78,23 +78,34 @@ def _attribute(message: Message) -> Attribute:
     return Attribute(kind, bool(defaults), _readable(default), _readable(allowed))
 
 
-@functools.cache
-def _messages() -> dict[str, Message]:
-    return {op.string(_NAME): op for op in Message(serialized_op_list()).messages(_LIST_OP)}
+@functools.lru_cache(maxsize=2)
+def _messages_in(op_list: bytes) -> dict[str, Message]:
+    return {op.string(_NAME): op for op in Message(op_list).messages(_LIST_OP)}
+
+
+_known: dict[str, Message] = {}
+
+
+def public_names_in(op_list: bytes) -> list[str]:
+    """Without the ops that only TensorFlow's own graph rewrites make."""
+    return [name for name in _messages_in(op_list) if not name.startswith("_")]
 
 
 def op_names() -> list[str]:
-    """Without the ops that only TensorFlow's own graph rewrites make."""
-    return [name for name in _messages() if not name.startswith("_")]
+    return public_names_in(serialized_op_list())
 
 
 def is_op(name: str) -> bool:
-    return name in _messages()
+    if name not in _known:  # A plug-in may have added it since.
+        _known.update(_messages_in(serialized_op_list()))
+    return name in _known
 
 
 @functools.cache
 def op_def(name: str) -> OpDef:
-    op = _messages()[name]
+    if not is_op(name):
+        raise KeyError(name)
+    op = _known[name]
     return OpDef(
         name,
         inputs=list(map(_argument, op.messages(_OP_INPUT))),

@@ -4,7 +4,7 @@
 tfc.Tensor([[11.]], shape=(1, 1), dtype=float32)
 
 An op gives a tensor, a list of tensors, a named tuple of those, or None. None for an attribute means its default.
-An op for which tfc has no kernel raises tfc.errors.NotFoundError.
+An op for which tfc has no kernel raises tfc.errors.NotFoundError. The ops of loaded op libraries are here too.
 """
 
 from collections.abc import Callable as _Callable
@@ -14,7 +14,7 @@ from tfc import _op_calls, _op_defs
 
 
 def __getattr__(name: str) -> _Callable[..., _Any]:
-    if name.startswith("_") or name not in _op_defs.op_names():
+    if name.startswith("_") or not _op_defs.is_op(name):
         raise AttributeError(f"TensorFlow has no op {name!r}")
     caller = _op_calls.OpCaller(_op_defs.op_def(name))
 

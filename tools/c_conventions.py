@@ -21,6 +21,8 @@ _ALSO_FREE = {
     "TF_CloseWritableFile",
     "TF_StringStreamDone",
     "TF_JoinThread",
+    "TF_RegisterOpDefinition",
+    "TF_ReleaseVariableInputLockHolder",
 }
 _KEEP_THEIR_BYTES = {"TF_StringAssignView"}
 _OPTIONAL_ARRAYS = {"output_gradients", "rows"}

@@ -16,6 +16,13 @@ THEIRS = Path(importlib.util.find_spec("tensorflow").origin).parent / "include"
 HEADERS = sorted(str(path.relative_to(OURS)) for path in OURS.rglob("*.h"))
 TENSORFLOW_HEADERS = [header for header in HEADERS if not header.startswith("tfc/")]
 INCLUDE_ALL = "".join(f'#include "{header}"\n' for header in TENSORFLOW_HEADERS)
+# Of the headers for device plug-ins, which TensorFlow's kernels.h includes and tfc does not have.
+DEVICE_MACROS = {
+    "TENSORFLOW_C_EXPERIMENTAL_STREAM_EXECUTOR_STREAM_EXECUTOR_H_",
+    "TENSORFLOW_CORE_COMMON_RUNTIME_NEXT_PLUGGABLE_DEVICE_C_TF_RENDEZVOUS_C_API_H_",
+    "TENSORFLOW_TSL_PLATFORM_PLATFORM_H_",
+    "TSL_IS_IN_OSS",
+}
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
 SANITIZED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
@@ -70,7 +77,7 @@ def test_header_compiles_alone_and_twice(header, language):
 def test_header_defines_tensorflows_macros_and_include_guards(header):
     def macros(include):
         defined = gcc(f'#include "{header}"\n', include, "-E", "-dM")
-        return set(re.findall(r"^#define ((?:TFE?|TSL|TENSORFLOW|XLA)_\w+)", defined, re.MULTILINE))
+        return set(re.findall(r"^#define ((?:TFE?|TSL|TENSORFLOW|XLA)_\w+)", defined, re.MULTILINE)) - DEVICE_MACROS
 
     assert macros(OURS) == macros(THEIRS) != set()
 
@@ -81,6 +88,7 @@ def test_constants_have_tensorflows_values(output_of):
     constants = [name for enum in enums for name in re.findall(r"(?:^|,)\s*(\w+)", theirs[enum])]
     constants += [name.replace("TSL_", "TF_") for name in constants if name.startswith("TSL_")]
     constants += ["TF_TString_SmallCapacity", "TF_ALLOCATOR_ATTRIBUTES_STRUCT_SIZE", "sizeof(TF_Bool)"]
+    constants += ["TF_InputRange_Args_STRUCT_SIZE", "offsetof(TF_InputRange_Args, stop)"]
     source = program_printing(constants + [f"sizeof({enum})" for enum in enums])
 
     values = output_of(source, OURS)
@@ -158,7 +166,7 @@ def test_functions_have_c_linkage_and_default_visibility_in_cpp(tmp_path):
 
     symbols = run("readelf", "--symbols", "--wide", tmp_path / "uses.o")
     used = set(re.findall(r"GLOBAL +DEFAULT +UND (\w+)", symbols))
-    names -= {"TF_InitGraph"}  # A plug-in defines it.
+    names -= {"TF_InitGraph", "TF_InitKernel"}  # A plug-in defines them.
     in_namespace = {"TFE_GetDLDevice", "TFE_HandleToDLPack", "TFE_HandleFromDLPack", "TFE_CallDLManagedTensorDeleter"}
     assert used & names == names - in_namespace >= {"TF_Version", "TFC_Version"}
     assert used | names <= set(re.findall(r" T (\w+)", run("nm", "--dynamic", tfc.get_library())))

@@ -5,7 +5,7 @@ import ctypes
 import numpy as np
 import pytest
 
-from support.client import Buffer, Code, Graph, Session, prototypes, session_options
+from support.client import Code, Graph, Session, session_options
 from support.refusals import REASONS
 from tools.c_interface import Named, PointerTo, read_interface
 from tools.jobs import ROOT
@@ -28,8 +28,8 @@ def test_refusal_gives_its_reason_and_an_empty_result_whatever_the_arguments(lib
 
     result = getattr(lib, name)(*(status if kind == STATUS else 0 for kind in kinds))
 
-    if prototypes()[name][0] is Buffer:
-        assert bytes(result) == bytes(Buffer())
+    if isinstance(result, ctypes.Structure):
+        assert not any(bytes(result))
     else:
         assert result == b"" if name == "TF_ServerTarget" else not result
     expected = (Code.UNIMPLEMENTED, REASONS[name]) if STATUS in kinds else (Code.DATA_LOSS, "stale")

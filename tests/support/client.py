@@ -33,6 +33,14 @@ class Buffer(ctypes.Structure):
     _fields_ = [("data", ctypes.c_void_p), ("length", ctypes.c_size_t), ("deallocator", ctypes.c_void_p)]
 
 
+class StringView(ctypes.Structure):
+    _fields_ = [("data", ctypes.c_void_p), ("length", ctypes.c_size_t)]
+
+
+class RendezvousThunk(ctypes.Structure):
+    _fields_ = [("pointers", ctypes.c_void_p * 4)]
+
+
 class AttrMetadata(ctypes.Structure):
     _fields_ = [
         ("is_list", ctypes.c_ubyte),
@@ -87,6 +95,9 @@ C_TYPES = {
     "TF_Output": Output,
     "TF_Input": Output,
     "TF_Buffer": Buffer,
+    "TF_StringView": StringView,
+    "TF_RendezvousThunk": RendezvousThunk,
+    "SP_Stream": ctypes.c_void_p,
     "TF_AttrMetadata": AttrMetadata,
 }
 
@@ -251,8 +262,10 @@ class Graph:
         for control in after:
             self.lib.TF_AddControlInput(description, self.operation(control))
         for key, value in attrs.items():
-            kind = next(attr.type for attr in op_def_registry.get(op).attr if attr.name == key)
-            proto = op_def_library.value_to_attr_value(value, kind, key).SerializeToString()
+            if not isinstance(value, tf.compat.v1.AttrValue):
+                kind = next(attr.type for attr in op_def_registry.get(op).attr if attr.name == key)
+                value = op_def_library.value_to_attr_value(value, kind, key)
+            proto = value.SerializeToString()
             self.lib.TF_SetAttrValueProto(description, key.encode(), proto, len(proto))
         self.lib.TF_FinishOperation(description)
         return name

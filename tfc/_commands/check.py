@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tfc._bindings.graph import Graph
 from tfc._commands.file_access import is_inside, paths_touched
 from tfc._graph_def import infer_signature, read_graph_def, refuse_tags
-from tfc._kernels import kernels
+from tfc._kernels import has_kernel
 from tfc._model import load
 from tfc._needed_nodes import Node, Program
 from tfc._op_defs import OpDef, is_op, op_def
@@ -44,9 +44,9 @@ def _lack(node: Node) -> str | None:
     if not is_op(node.op):
         return f"{node.op}, which is not one of TensorFlow's own ops"
     op = op_def(node.op)
-    attrs = {name: node.attrs.get(name, attribute.default) for name, attribute in op.attributes.items()}
+    attrs = {name: node.attrs.get(name, attr.default) for name, attr in op.attributes.items() if attr.kind == "type"}
     kernel = f"{op.name} of {attrs[op.main_type_attr]}" if op.main_type_attr else op.name
-    if op.name not in kernels() or any(attrs[name] not in allowed for name, allowed in kernels()[op.name].items()):
+    if not has_kernel(op.name, attrs):
         return kernel
     return f"{kernel} inside a function" if _needs_dataflow(op) and not node.in_dataflow else None
 

@@ -689,16 +689,25 @@ TF_CAPI_EXPORT extern void TF_AddGradientsWithPrefix(TF_Graph *g, const char *pr
                                                      TF_Output *x, int nx, TF_Output *dx, TF_Status *status,
                                                      TF_Output *dy);
 
+/* ---- Libraries of ops and kernels, written with ops.h and kernels.h ---- */
+
+typedef struct TF_Library TF_Library;
+
+/* Loads a shared library for good, and runs its constructors and its TF_InitKernel, once in the process. A name without
+ * a slash is searched for as by dlopen. TF_NOT_FOUND if it cannot be loaded, and TF_UNIMPLEMENTED if it needs
+ * TensorFlow's C++ API. If one of its registrations fails, so does this call, though the others stay in force. */
+TF_CAPI_EXPORT extern TF_Library *TF_LoadLibrary(const char *library_filename, TF_Status *status);
+
+/* A serialized OpList of the ops that the library defined while it was loaded. The bytes belong to the handle. */
+TF_CAPI_EXPORT extern TF_Buffer TF_GetOpList(TF_Library *lib_handle);
+
+/* The library stays loaded, and its ops and kernels registered. */
+TF_CAPI_EXPORT extern void TF_DeleteLibraryHandle(TF_Library *lib_handle);
+
 /* ---- Refused ----
  *
  * These exist so that programs link and start. Each gives TF_UNIMPLEMENTED with the reason if it has a status, writes
  * nothing else, and returns NULL or what is empty. */
-
-/* Not implemented yet. */
-typedef struct TF_Library TF_Library;
-TF_CAPI_EXPORT extern TF_Library *TF_LoadLibrary(const char *library_filename, TF_Status *status);
-TF_CAPI_EXPORT extern TF_Buffer TF_GetOpList(TF_Library *lib_handle);
-TF_CAPI_EXPORT extern void TF_DeleteLibraryHandle(TF_Library *lib_handle);
 
 /* tfc reads and writes only local files. */
 TF_CAPI_EXPORT extern void TF_RegisterFilesystemPlugin(const char *plugin_filename, TF_Status *status);

@@ -15,15 +15,14 @@ from tfc._runtime.formats.attr_value cimport attr_map_write
 from tfc._runtime.formats.fields cimport OP_LIST_OP, OP_NAME
 from tfc._runtime.formats.op_def cimport AttrDef, OpDef
 from tfc._runtime.ops.kernel cimport Kernel
+from tfc._runtime.ops.plugin_table cimport (
+    KERNEL_CONSTRAINT, KERNEL_DEVICE_TYPE, KERNEL_LIST_KERNEL, KERNEL_OP, plugin_kernels_write, plugin_op_named,
+)
 from tfc._runtime.ops.registry cimport OpType, op_type_is_call, registry_find, registry_has, registry_op_list
 from tfc._runtime.plan.references cimport find_resource_form
 
 
 cdef enum:
-    KERNEL_LIST_KERNEL = 1
-    KERNEL_OP = 1
-    KERNEL_DEVICE_TYPE = 2
-    KERNEL_CONSTRAINT = 3  # It has the fields of an entry of a map of attributes.
     DTYPE_LIMIT = 64
 
 
@@ -87,11 +86,14 @@ cdef public TF_Buffer* TF_GetAllRegisteredKernels(Status* status) noexcept nogil
     status_clear(status)
     while status.code == TF_OK and wire_find(&ops, OP_LIST_OP):
         write_kernel(&writer, wire_get_bytes(ops.bytes, OP_NAME), status)
+    plugin_kernels_write(&writer, NULL)
     return finish(&writer, status)
 
 
 cdef public TF_Buffer* TF_GetRegisteredKernelsForOp(const char* name, Status* status) noexcept nogil:
     cdef WireWriter writer = wire_writer()
-    if begin_call(name, "the op's name", status) and registry_has(slice_of(name)):
-        write_kernel(&writer, slice_of(name), status)
+    if begin_call(name, "the op's name", status):
+        if registry_has(slice_of(name)) and plugin_op_named(slice_of(name)) == NULL:
+            write_kernel(&writer, slice_of(name), status)
+        plugin_kernels_write(&writer, name)
     return finish(&writer, status)

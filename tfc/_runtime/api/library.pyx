@@ -4,6 +4,7 @@ from tfc._runtime.core.dtype cimport dtype_name
 from tfc._runtime.core.log cimport LogListener, log_add_listener
 from tfc._runtime.core.public_types cimport TF_Buffer, TF_DataType
 from tfc._runtime.core.status cimport Status, status_ok
+from tfc._runtime.ops.plugin_table cimport plugin_ops_write
 from tfc._runtime.ops.registry cimport registry_op_list
 
 
@@ -35,6 +36,7 @@ cdef public TF_Buffer* TF_GetAllOpList() noexcept nogil:
     cdef WireWriter writer = wire_writer()
     cdef Status ignored = status_ok()
     wire_append(&writer, registry_op_list())
+    plugin_ops_write(&writer)
     return buffer_from(&writer, &ignored)
 
 

@@ -13,6 +13,7 @@ from tfc._runtime.formats.op_def cimport NO_ATTR, AttrDef
 from tfc._runtime.graph.attr_builder cimport (
     AttrBuilder, attr_builder_free, attr_builder_keep, build_numbers, built_attrs,
 )
+from tfc._runtime.ops.plugin_table cimport plugin_kernel_for, plugin_op_named
 from tfc._runtime.ops.registry cimport OpType, op_type_calls_functions, registry_find
 from tfc._runtime.ops.signature cimport signature_main_attr
 
@@ -103,7 +104,10 @@ cdef public void TF_AttrBuilderCheckCanRunOnDevice(KernelQuery* query, const cha
     if not (begin_call(query, "the builder", status) and not_null(device_type, "the device type", status)
             and status_pass_on(&query.attrs.problem, status) and registry_find(query.op_name, &op, status)):
         return
-    if strcmp(device_type, "CPU") != 0 or not (op.kernel != NULL or op_type_calls_functions(&op)):
+    if strcmp(device_type, "CPU") == 0 and plugin_kernel_for(&op, built_attrs(&query.attrs), False) != NULL:
+        return
+    if (strcmp(device_type, "CPU") != 0 or not (op.kernel != NULL or op_type_calls_functions(&op))
+            or plugin_op_named(query.op_name) != NULL):
         status_fail(status, TF_NOT_FOUND, "tfc has no kernel for %s on a %s", op.signature.name, device_type)
         return
     for i in range(op.signature.attr_count):

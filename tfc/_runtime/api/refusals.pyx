@@ -21,6 +21,15 @@ cdef extern from "api/public_headers.h":
     ctypedef struct TF_Server
     ctypedef struct TF_WhileParams
 
+cdef extern from "tensorflow/c/kernels.h":
+    ctypedef struct SP_Stream_st
+    ctypedef struct TF_OpKernelContext
+    ctypedef struct TF_RendezvousThunk:
+        void* rendezvous
+        void* send_func
+        void* async_recv_func
+        void* start_abort_func
+
 
 cdef void refuse(Status* status, const char* reason) noexcept nogil:
     if status != NULL:
@@ -47,8 +56,8 @@ cdef void refuse_while_helper(Status* status) noexcept nogil:
     refuse(status, "this function is internal to TensorFlow; call TF_FinishWhile")
 
 
-cdef void refuse_op_libraries(Status* status) noexcept nogil:
-    refuse(status, "op libraries are not implemented yet")
+cdef void refuse_device_transfers(Status* status) noexcept nogil:
+    refuse(status, "tfc runs kernels only on the CPU, which has no streams and no transfers between devices")
 
 
 cdef public TF_Server* TF_NewServer(const void* proto, size_t length, Status* status) noexcept nogil:
@@ -192,15 +201,11 @@ cdef public void TF_FinishWhileHelper(const TF_WhileParams* params, Status* stat
     refuse_while_helper(status)
 
 
-cdef public TF_Library* TF_LoadLibrary(const char* path, Status* status) noexcept nogil:
-    refuse_op_libraries(status)
+cdef public SP_Stream_st* TF_GetStream(TF_OpKernelContext* context, Status* status) noexcept nogil:
+    refuse_device_transfers(status)
     return NULL
 
 
-cdef public TF_Buffer TF_GetOpList(TF_Library* library) noexcept nogil:
-    refuse_op_libraries(NULL)
-    return TF_Buffer(data=NULL, length=0, data_deallocator=NULL)
-
-
-cdef public void TF_DeleteLibraryHandle(TF_Library* library) noexcept nogil:
-    refuse_op_libraries(NULL)
+cdef public TF_RendezvousThunk TF_GetRendezvous(TF_OpKernelContext* context) noexcept nogil:
+    refuse_device_transfers(NULL)
+    return TF_RendezvousThunk(rendezvous=NULL, send_func=NULL, async_recv_func=NULL, start_abort_func=NULL)

@@ -18,11 +18,12 @@ from tfc._runtime.eager.op cimport EagerOp, blame_op, op_complete_attrs, op_coun
 from tfc._runtime.eager.placement cimport op_choose_device
 from tfc._runtime.eager.thread_settings cimport thread_device, thread_executor
 from tfc._runtime.formats.attr_value cimport attr_map_copy
-from tfc._runtime.formats.op_def cimport OpDef
+from tfc._runtime.formats.op_def cimport NO_ATTR, OpDef
 from tfc._runtime.graph.function cimport Function
+from tfc._runtime.ops.kernel cimport Kernel
 from tfc._runtime.ops.registry cimport op_type_calls_functions
 from tfc._runtime.ops.signature cimport (
-    args_check, args_describe, kernel_for, signature_complete_attrs, signature_main_dtype,
+    args_check, args_describe, kernel_for, signature_complete_attrs, signature_main_attr, signature_main_dtype,
 )
 
 
@@ -35,10 +36,15 @@ cdef struct QueuedJob:
     Function* function  # and to this.
 
 
-cdef bint check_kernel(const Job* job, Status* status) noexcept nogil:
-    if op_type_calls_functions(&job.type) or kernel_for(&job.type, job.attrs) != NULL:
+cdef bint choose_kernel(Job* job, Status* status) noexcept nogil:
+    cdef const Kernel* kernel
+    if op_type_calls_functions(&job.type):
         return True
-    if job.type.kernel == NULL:
+    kernel = kernel_for(&job.type, job.attrs)
+    if kernel != NULL:
+        job.type.kernel = kernel
+        return True
+    if job.type.kernel == NULL or signature_main_attr(job.type.signature) == NO_ATTR:
         return status_fail(status, TF_NOT_FOUND, "tfc has no kernel for this op")
     return status_fail(status, TF_NOT_FOUND, "there is no kernel for %s",
                        dtype_name(signature_main_dtype(job.type.signature, job.attrs)))
@@ -130,7 +136,7 @@ cdef bint execute(Job* job, EagerOp* op, Handle** results, int room, Status* sta
             return blame_op(status, &op.type)
         if device_is(job.device, CUSTOM_DEVICE):
             return hand_over(job, op, results, status)
-        if not check_kernel(job, status):
+        if not choose_kernel(job, status):
             return blame_op(status, &op.type)
         if not job.is_replica:
             op.last_device = name_of_device(job.device)

@@ -62,6 +62,7 @@ cdef bint compute(Job* job, Run* run) noexcept nogil:
     cdef int i
     ctx.compute = &run.compute
     ctx.resources = &run.engine.resources
+    ctx.run = run
     for i in range(min(job.input_count, <int>MAX_EXPIRING_INPUTS)):
         ctx.expiring_inputs |= <uint64_t>object_is_unshared(job.inputs[i]) << i
     return op_infer(&ctx) and op_compute(&ctx)

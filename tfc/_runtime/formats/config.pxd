@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t
 
-from tfc._runtime.core.base cimport Slice
+from tfc._runtime.core.base cimport Slice, WireWriter
 from tfc._runtime.core.confinement cimport Confinement
 from tfc._runtime.core.status cimport Status
 
@@ -15,6 +15,8 @@ cdef struct SessionConfig:
 
 # On failure the config stays as it was.
 cdef extern bint config_parse(Slice proto, SessionConfig* config, Status* status) noexcept nogil
+
+cdef extern void config_write(WireWriter* writer, const SessionConfig* config) noexcept nogil
 
 # Replaces the timeout only if the options set one.
 cdef extern bint run_options_parse(Slice proto, int64_t* timeout_ms, Status* status) noexcept nogil

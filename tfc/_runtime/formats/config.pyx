@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t, int64_t
 
-from tfc._runtime.core.base cimport Slice, wire_get_value, wire_is_valid_with
+from tfc._runtime.core.base cimport WIRE_VARINT, Slice, WireWriter, wire_get_value, wire_is_valid_with, wire_put_number
 from tfc._runtime.core.status cimport Status
 from tfc._runtime.formats.tensor_proto cimport malformed
 
@@ -25,6 +25,12 @@ cdef bint config_parse(Slice proto, SessionConfig* config, Status* status) noexc
     config.allows_soft_placement = wire_get_value(proto, CONFIG_ALLOW_SOFT_PLACEMENT) != 0
     config.timeout_ms = max(<int64_t>wire_get_value(proto, CONFIG_OPERATION_TIMEOUT), 0)
     return True
+
+
+cdef void config_write(WireWriter* writer, const SessionConfig* config) noexcept nogil:
+    wire_put_number(writer, CONFIG_INTRA_OP_THREADS, WIRE_VARINT, config.threads)
+    wire_put_number(writer, CONFIG_ALLOW_SOFT_PLACEMENT, WIRE_VARINT, config.allows_soft_placement)
+    wire_put_number(writer, CONFIG_OPERATION_TIMEOUT, WIRE_VARINT, config.timeout_ms)
 
 
 cdef bint run_options_parse(Slice proto, int64_t* timeout_ms, Status* status) noexcept nogil:

@@ -8,7 +8,7 @@ from tfc._runtime.core.base cimport WIRE_BYTES, WIRE_FIXED32, WIRE_FIXED64, WIRE
 cdef extern from "formats/text_schema.h":
     ctypedef enum TextType:
         TEXT_STRING, TEXT_INT, TEXT_UINT, TEXT_BOOL, TEXT_FLOAT, TEXT_DOUBLE, TEXT_CHOICE, TEXT_DTYPE, TEXT_VISIBILITY
-        TEXT_FIRST_MESSAGE, TEXT_GRAPH, TEXT_FUNCTION, TEXT_API_DEFS
+        TEXT_FIRST_MESSAGE, TEXT_GRAPH, TEXT_FUNCTION, TEXT_VALUE, TEXT_API_DEFS
     ctypedef struct TextField:
         uint8_t type  # A TextType.
         uint8_t number

@@ -31,13 +31,14 @@ cdef bint evaluate(Evaluation* self, const Operation* operation, Status* status)
     cdef Tensor* outputs = <Tensor*>arena_new(&self.arena, operation.output_count, sizeof(Tensor), status)
     cdef Tensor** inputs = <Tensor**>arena_new(&self.arena, operation.input_count, sizeof(Tensor*), status)
     cdef AttrMap attrs = declared_attrs(operation.type.signature, operation.attrs)
-    cdef OpContext ctx = op_context(kernel_for(&operation.type, attrs), operation.name, attrs, inputs,
+    cdef OpContext ctx = op_context(kernel_for(&operation.type, operation.attrs), operation.name, attrs, inputs,
                                     operation.input_count, outputs, operation.output_count, status)
     cdef int i
     if outputs == NULL or inputs == NULL or not hash_map_put(&self.outputs, operation_key(operation), outputs):
         return status_out_of_memory(status)
     memcpy(outputs, operation.outputs, operation.output_count * sizeof(Tensor))
-    if ctx.kernel == NULL or not op_type_is_pure(&operation.type) or ctx.output_count == 0 or outputs[0].data != NULL:
+    if (ctx.kernel != operation.type.kernel or not op_type_is_pure(&operation.type) or ctx.output_count == 0
+            or outputs[0].data != NULL):
         return True
     for i in range(operation.input_count):
         if hash_map_get(&self.outputs, operation_key(operation.inputs[i].source.oper)) == NULL:

@@ -163,7 +163,8 @@ cdef bint operation_infer(Operation* operation, Arena* arena, Status* status) no
         operation.outputs[0] = tensor_of_type(operation.outputs[0].dtype, attr_named(&ctx, "shape").values.shapes)
     elif op_type_is(&operation.type, "ReadVariableOp"):
         apply_declared_variable_shape(operation)
-    elif op_type_is_pure(&operation.type) and kernel_for(&operation.type, attrs) != NULL and op_inputs_are_known(&ctx):
+    elif (op_type_is_pure(&operation.type) and kernel_for(&operation.type, operation.attrs) == ctx.kernel
+          and op_inputs_are_known(&ctx)):
         fold_small_constants(&ctx, arena)
     return use_partial_shapes(operation, arena, status)
 

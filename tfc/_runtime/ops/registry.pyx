@@ -8,6 +8,7 @@ from tfc._runtime.core.public_types cimport TF_NOT_FOUND
 from tfc._runtime.core.status cimport Status, arena_new, status_fail
 from tfc._runtime.formats.op_def cimport OpDef, op_def_parse
 from tfc._runtime.ops.kernel cimport Kernel, OpFunction
+from tfc._runtime.ops.plugin_table cimport PluginOp, plugin_op_named
 from tfc._runtime.ops.signature cimport signature_prepare
 
 
@@ -93,12 +94,20 @@ cdef ParsedSignature* parse_signature(size_t row, Status* status) noexcept nogil
     return winner
 
 
+cdef bint find_among_plugins(Slice name, OpType* found, Status* status) noexcept nogil:
+    cdef const PluginOp* op = plugin_op_named(name)
+    if op == NULL:
+        return status_fail(status, TF_NOT_FOUND, "there is no op or function of type '%.*s'", slice_width(name),
+                           name.data)
+    found[0] = OpType(signature=&op.signature, kernel=&op.entry.kernel, function=NULL)
+    return True
+
+
 cdef bint registry_find(Slice name, OpType* found, Status* status) noexcept nogil:
     cdef size_t row = row_of(name)
     cdef ParsedSignature* parsed
     if row == ABSENT:
-        return status_fail(status, TF_NOT_FOUND, "there is no op or function of type '%.*s'", slice_width(name),
-                           name.data)
+        return find_among_plugins(name, found, status)
     run_once(&kernels_defined, define_every_op)
     parsed = <ParsedSignature*>pointer_load(&rows[row].parsed)
     if parsed == NULL:
@@ -112,7 +121,7 @@ cdef bint registry_find(Slice name, OpType* found, Status* status) noexcept nogi
 
 
 cdef bint registry_has(Slice name) noexcept nogil:
-    return row_of(name) != ABSENT
+    return row_of(name) != ABSENT or plugin_op_named(name) != NULL
 
 
 cdef Slice registry_op_list() noexcept nogil:

@@ -14,7 +14,8 @@ from tfc._runtime.core.shape cimport UNKNOWN
 from tfc._runtime.core.status cimport Status, allocated, arena_new, status_clear, status_fail, status_ok, status_prefix
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.formats.op_def cimport NO_ATTR, ArgDefs, AttrDef, OpDef, arg_is_list, op_def_find_attr
-from tfc._runtime.ops.kernel cimport OP_LOWERED, Kernel
+from tfc._runtime.ops.kernel cimport Kernel
+from tfc._runtime.ops.plugin_table cimport kernel_takes, plugin_kernel_for
 from tfc._runtime.ops.registry cimport OpType
 
 
@@ -253,7 +254,6 @@ cdef TF_DataType signature_main_dtype(const OpDef* op, AttrMap attrs) noexcept n
 
 
 cdef const Kernel* kernel_for(const OpType* type, AttrMap attrs) noexcept nogil:
-    cdef TF_DataType dtype = signature_main_dtype(type.signature, attrs)
-    if type.kernel == NULL or type.kernel.flags & OP_LOWERED:
-        return NULL
-    return type.kernel if <int>dtype == 0 or dtype_in(dtype, type.kernel.types) else NULL
+    cdef bint has_own = kernel_takes(type.kernel, signature_main_dtype(type.signature, attrs))
+    cdef const Kernel* added = plugin_kernel_for(type, attrs, has_own)
+    return type.kernel if has_own and added == NULL else added

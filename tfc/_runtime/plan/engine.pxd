@@ -72,6 +72,7 @@ cdef struct Run:
     int64_t deadline_ns  # 0 for none.
     const int64_t* is_cancelled  # May be NULL.
     StepTrace* trace  # NULL unless steps are being timed.
+    int64_t id  # Unique in the process, but 0 until a plug-in's kernel runs.
     Compute compute
     Vector frames  # Of Frame*, one for each depth of calls.
     size_t depth

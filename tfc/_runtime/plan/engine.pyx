@@ -107,6 +107,7 @@ cdef Run* run_begin(Engine* engine, int64_t timeout_ms, Status* status) noexcept
         return NULL
     run.status = status
     run.is_cancelled = NULL
+    run.id = 0
     run.deadline_ns = monotonic_ns() + min(timeout_ms, <int64_t>1 << 40) * 1000000 if timeout_ms > 0 else 0
     return run
 

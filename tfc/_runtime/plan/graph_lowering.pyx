@@ -13,14 +13,17 @@ from tfc._runtime.ops.dataflow_roles cimport (
     DATAFLOW_ENTER, DATAFLOW_MERGE, DATAFLOW_NONE, DATAFLOW_SWITCH, DATAFLOW_TRIGGER, DataflowRole, dataflow_role,
 )
 from tfc._runtime.ops.invoke cimport blame_node
-from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OpContext
+from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, Kernel, OpContext
+from tfc._runtime.ops.plugin_table cimport kernel_takes, plugin_has_kernels, plugin_kernel_for
 from tfc._runtime.ops.registry cimport OpType, op_type_has_effects, op_type_is
+from tfc._runtime.ops.signature cimport signature_main_dtype
 from tfc._runtime.plan.control_flow cimport dataflow_loop_kernel
 from tfc._runtime.plan.guards cimport (
     Guard, Guards, add_merge, guard_enter, guard_intersect, guard_restrict, guard_unite, guard_value, require_live,
 )
 from tfc._runtime.plan.inlining cimport Values, lower_node
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_add_private_node, ir_add_scalar, ir_new, private_kernel
+from tfc._runtime.plan.plugin_node cimport last_plugin_node
 from tfc._runtime.plan.references cimport dereference, find_resource_form, is_reference, lower_as_resource_form
 from tfc._runtime.plan.schedule cimport (
     DataflowLoop, Schedule, Task, is_back_edge, operation_at, refuse_node, schedule_free, schedule_make, task_of,
@@ -164,6 +167,21 @@ cdef bint lower_merge(Lowering* self, Task* task) noexcept nogil:
     return node != NULL and set_outputs(self, task, &node.outputs[0], &node.outputs[1])
 
 
+cdef bint goes_to_plugin(const Operation* operation, const OpType* resource_form) noexcept nogil:
+    cdef const Kernel* own = operation.type.kernel if resource_form == NULL else resource_form.kernel
+    return plugin_has_kernels(slice_of(operation.type.signature.name)) and plugin_kernel_for(
+        &operation.type, operation.attrs,
+        kernel_takes(own, signature_main_dtype(operation.type.signature, operation.attrs))) != NULL
+
+
+cdef void describe_to_plugin(Ir* ir, const Operation* operation, Values outputs) noexcept nogil:
+    cdef int i
+    last_plugin_node(ir).operation = operation
+    for i in range(outputs.count):
+        if <int>operation_arg_dtype(operation, operation.type.signature.outputs, i) > REF_TYPE_OFFSET:
+            outputs.items[i].tensor.dtype = TF_RESOURCE
+
+
 cdef bint lower_computation(Lowering* self, Task* task) noexcept nogil:
     cdef const Operation* operation = task.operation
     cdef Values outputs, inputs = Values(items=<Value**>ir_new(self.ir, operation.input_count, sizeof(Value*)),
@@ -171,22 +189,25 @@ cdef bint lower_computation(Lowering* self, Task* task) noexcept nogil:
     cdef const TF_Output* source
     cdef OpType resource_form
     cdef bint succeeded, has_resource_form = find_resource_form(&operation.type, &resource_form)
+    cdef bint is_plugins = goes_to_plugin(operation, &resource_form if has_resource_form else NULL)
     cdef int i
     if inputs.items == NULL:
         return False
     for i in range(inputs.count):
         source = &operation.inputs[i].source
-        inputs.items[i] = (value_of(self, source) if has_resource_form and takes_reference(operation, i)
+        inputs.items[i] = (value_of(self, source) if (has_resource_form or is_plugins) and takes_reference(operation, i)
                            else elements_of(self, source))
         if inputs.items[i] == NULL:
             return False
-    if has_resource_form:
+    if has_resource_form and not is_plugins:
         succeeded = lower_as_resource_form(self.ir, operation, &resource_form, inputs, task.is_awaited, &outputs)
     else:
         succeeded = lower_node(self.ir, operation.name, &operation.type, operation.attrs, inputs,
                                task.is_awaited or op_type_has_effects(&operation.type), self.depth, &outputs)
     if succeeded:
         task.outputs = outputs.items
+    if succeeded and is_plugins:
+        describe_to_plugin(self.ir, operation, outputs)
     return succeeded
 
 

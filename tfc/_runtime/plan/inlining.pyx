@@ -18,11 +18,13 @@ from tfc._runtime.graph.graph cimport Graph, graph_find_type
 from tfc._runtime.graph.ordering cimport nodes_index, nodes_order
 from tfc._runtime.graph.request cimport Request
 from tfc._runtime.ops.invoke cimport blame_node
+from tfc._runtime.ops.plugin_table cimport plugin_has_kernels
 from tfc._runtime.ops.registry cimport OpType, op_type_has_effects, op_type_is_call
 from tfc._runtime.ops.signature cimport arg_length, args_check, args_find, signature_complete_attrs
 from tfc._runtime.plan.graph_lowering cimport lower_instance
 from tfc._runtime.plan.instances cimport instance_obtain
 from tfc._runtime.plan.ir cimport Ir, Node, Value, ir_add_node, ir_new
+from tfc._runtime.plan.plugin_node cimport last_plugin_node
 
 
 cdef enum:
@@ -125,7 +127,7 @@ cdef bint lower_body_node(Call* call, const NodeDef* node) noexcept nogil:
     if name == NULL:
         return False
     if not (find_node_type(ir, node.op, &type)
-            and attr_map_parse(node.proto, NODE_ATTR, False, &attrs, &ir.kept, ir.status)):
+            and attr_map_parse(node.proto, NODE_ATTR, plugin_has_kernels(node.op), &attrs, &ir.kept, ir.status)):
         return status_prefix(ir.status, "function '%s': node '%s'", call.callee.function.signature.name, name)
     fill_placeholders(attrs, call.callee.attrs)
     if not (signature_complete_attrs(type.signature, attrs, &attrs, &ir.kept, ir.status)
@@ -134,8 +136,12 @@ cdef bint lower_body_node(Call* call, const NodeDef* node) noexcept nogil:
         blame_node(ir.status, name, type.signature.name)
         return blame_function(call)
     is_required = op_type_has_effects(&type) or hash_map_get(&call.effects, node.name) != NULL
-    return (lower_node(ir, name, &type, attrs, inputs, is_required, call.depth, &outputs)
-            and bind(call, node.name, outputs, type.signature, attrs))
+    if not lower_node(ir, name, &type, attrs, inputs, is_required, call.depth, &outputs):
+        return False
+    if type.function == NULL and not op_type_is_call(&type) and last_plugin_node(ir) != NULL:
+        last_plugin_node(ir).function_name = call.callee.function.signature.name
+        last_plugin_node(ir).definition = node.proto
+    return bind(call, node.name, outputs, type.signature, attrs)
 
 
 cdef bint blame_function(const Call* call) noexcept nogil:

@@ -15,9 +15,11 @@ from tfc._runtime.core.tensor cimport Tensor, tensor_allocate, tensor_of_type, t
 from tfc._runtime.formats.op_def cimport OpDef
 from tfc._runtime.ops.invoke cimport op_context
 from tfc._runtime.ops.kernel cimport Kernel, OpContext
+from tfc._runtime.ops.plugin_table cimport PluginKernel, kernel_is_plugins
 from tfc._runtime.ops.registry cimport OpType
 from tfc._runtime.ops.signature cimport args_describe, args_length, declared_attrs, kernel_for
 from tfc._runtime.plan.engine cimport Run
+from tfc._runtime.plan.plugin_node cimport PluginNode
 
 
 cdef void frozen_variables_free(Vector* frozen) noexcept nogil:
@@ -132,11 +134,22 @@ cdef Node* ir_add_node(Ir* ir, const char* name, const OpType* type, AttrMap att
                        int input_count) noexcept nogil:
     cdef Node* node = append_node(ir, name, type.signature.name, kernel_for(type, attrs), inputs, input_count,
                                   args_length(type.signature.outputs, attrs))
-    if node != NULL:
-        node.type = type[0]
-        node.attrs = declared_attrs(type.signature, attrs)
-        args_describe(type.signature.outputs, attrs, node.output_tensors)
-    return node
+    if node == NULL:
+        return NULL
+    node.type = type[0]
+    node.attrs = declared_attrs(type.signature, attrs)
+    args_describe(type.signature.outputs, attrs, node.output_tensors)
+    return node if not kernel_is_plugins(node.kernel) or hide_from_passes(ir, node, attrs) else NULL
+
+
+cdef bint hide_from_passes(Ir* ir, Node* node, AttrMap attrs) noexcept nogil:
+    """Nothing that tfc knows about an op need hold for a plug-in's kernel, so it is never folded, merged or fused."""
+    node.type.kernel = NULL
+    node.op_name = (<const PluginKernel*>node.kernel).step_name
+    node.state = arena_new(&ir.kept, 1, sizeof(PluginNode), ir.status)
+    if node.state != NULL:
+        (<PluginNode*>node.state).attrs = attrs
+    return node.state != NULL
 
 
 cdef Node* ir_add_private_node(Ir* ir, const char* name, const char* op_name, Kernel kernel, Value** inputs,
