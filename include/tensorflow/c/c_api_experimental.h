@@ -140,11 +140,14 @@ TF_CAPI_EXPORT extern void TF_SetXlaMinClusterSize(int size);
 TF_CAPI_EXPORT extern unsigned char TF_GetXlaConstantFoldingDisabled(void);
 TF_CAPI_EXPORT extern void TF_SetXlaConstantFoldingDisabled(unsigned char should_enable);
 
-/* ---- Refused, as at the end of tensorflow/c/c_api.h ---- */
+/* ---- Plug-ins ---- */
 
-/* tfc runs only on the CPU. */
+/* As TF_LoadLibrary, and then registers the library's graph optimiser, if it defines TF_InitGraph. One that defines
+ * SE_InitPlugin, to add a device, gives TF_UNIMPLEMENTED. The library stays loaded when its handle is deleted. */
 TF_CAPI_EXPORT extern TF_Library *TF_LoadPluggableDeviceLibrary(const char *library_filename, TF_Status *status);
 TF_CAPI_EXPORT extern void TF_DeletePluggableDeviceLibraryHandle(TF_Library *lib_handle);
+
+/* ---- Refused, as at the end of tensorflow/c/c_api.h ---- */
 
 /* tfc runs in one process. */
 TF_CAPI_EXPORT extern TF_Buffer *TFE_GetServerDef(const char *text_proto, TF_Status *status);

@@ -17,7 +17,6 @@ cdef extern from "api/public_headers.h":
     /* TensorFlow exports this by accident, and has it in no header. */
     TF_CAPI_EXPORT extern void TF_FinishWhileHelper(const TF_WhileParams *, TF_Status *, TF_Output *);
     """
-    ctypedef struct TF_Library
     ctypedef struct TF_Server
     ctypedef struct TF_WhileParams
 
@@ -38,10 +37,6 @@ cdef void refuse(Status* status, const char* reason) noexcept nogil:
 
 cdef void refuse_clusters(Status* status) noexcept nogil:
     refuse(status, "tfc runs in one process, without servers, remote contexts or a coordination service")
-
-
-cdef void refuse_device_plugins(Status* status) noexcept nogil:
-    refuse(status, "tfc runs only on the CPU, and loads no device plug-ins")
 
 
 cdef void refuse_file_system_plugins(Status* status) noexcept nogil:
@@ -175,15 +170,6 @@ cdef public void TFE_GetTaskStates(
 cdef public void TFE_WaitAtBarrier(
         EagerContext* context, const char* barrier, int64_t timeout, Status* status) noexcept nogil:
     refuse_clusters(status)
-
-
-cdef public TF_Library* TF_LoadPluggableDeviceLibrary(const char* path, Status* status) noexcept nogil:
-    refuse_device_plugins(status)
-    return NULL
-
-
-cdef public void TF_DeletePluggableDeviceLibraryHandle(TF_Library* library) noexcept nogil:
-    refuse_device_plugins(NULL)
 
 
 cdef public void TF_RegisterFilesystemPlugin(const char* path, Status* status) noexcept nogil:
