@@ -297,3 +297,11 @@ def test_damaged_graph_gives_a_status_or_a_result(lib, capfd, damage):
             failures += 1
     assert failures > 0
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("declared", ["DT_DOUBLE", "DT_INT8", "DT_STRING", "DT_RESOURCE", "DT_VARIANT"])
+def test_constant_whose_tensor_and_dtype_disagree_gives_a_status(lib, declared):
+    value = "attr { key: 'value' value { tensor { dtype: DT_FLOAT tensor_shape { dim { size: 3 } } float_val: 1 } } }"
+    constant = f"node {{ name: 'c' op: 'Const' attr {{ key: 'dtype' value {{ type: {declared} }} }} {value} }}"
+    with fails_with(Code.INVALID_ARGUMENT, "'c'"):
+        Session(Graph(lib, parse(constant))).run("c")

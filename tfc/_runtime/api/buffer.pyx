@@ -20,4 +20,4 @@ cdef public void TF_DeleteBuffer(TF_Buffer* buffer) noexcept nogil:
 
 
 cdef public TF_Buffer TF_GetBuffer(TF_Buffer* buffer) noexcept nogil:
-    return buffer[0]
+    return TF_Buffer(data=NULL, length=0, data_deallocator=NULL) if buffer == NULL else buffer[0]

@@ -1,4 +1,4 @@
-from tfc._runtime.api.support cimport begin_call, buffer_copy, client_bytes
+from tfc._runtime.api.support cimport begin_call, buffer_copy, check_array, client_bytes
 from tfc._runtime.core.base cimport Slice, mutex_lock, mutex_unlock, slice_of, vector_pointer
 from tfc._runtime.core.objects cimport object_release
 from tfc._runtime.core.public_types cimport TF_OK, TF_Buffer
@@ -98,7 +98,7 @@ cdef public int TF_GraphNumFunctions(Graph* graph) noexcept nogil:
 
 cdef public int TF_GraphGetFunctions(Graph* graph, Function** functions, int most, Status* status) noexcept nogil:
     cdef int count = 0
-    if not begin_call(graph, "the graph", status):
+    if not (begin_call(graph, "the graph", status) and check_array(functions, max(most, 0), "functions", status)):
         return 0
     mutex_lock(&graph.lock)
     while count < min(most, <int>graph.functions.count) and status.code == TF_OK:

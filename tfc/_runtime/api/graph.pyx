@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t
 
-from tfc._runtime.api.support cimport begin_call, buffer_fill, tensor_for_client
+from tfc._runtime.api.support cimport begin_call, buffer_fill, check_array, tensor_for_client
 from tfc._runtime.core.base cimport (
     WireWriter, copy_bytes, hash_map_get, mutex_lock, mutex_unlock, slice_of, vector_pointer, wire_append, wire_writer,
     wire_writer_free, wire_written,
@@ -42,7 +42,7 @@ cdef public Operation* TF_GraphOperationByName(Graph* graph, const char* name) n
 
 cdef public Operation* TF_GraphNextOperation(Graph* graph, size_t* position) noexcept nogil:
     cdef Operation* operation = NULL
-    if graph == NULL:
+    if graph == NULL or position == NULL:
         return NULL
     mutex_lock(&graph.lock)
     if position[0] < graph.operations.count:
@@ -113,11 +113,11 @@ cdef public void TF_GraphGetTensorShape(Graph* graph, TF_Output output, int64_t*
     cdef Shape shape
     if not read_shape(graph, output, &shape, status):
         return
-    if num_dims == shape.rank:
-        copy_bytes(dims, shape.dims, max(shape.rank, 0) * sizeof(int64_t))
-    else:
+    if num_dims != shape.rank:
         status_fail(status, TF_INVALID_ARGUMENT, "the shape is %s, whose rank is not %d", shape_text(&shape).chars,
                     num_dims)
+    elif num_dims > 0 and check_array(dims, num_dims, "dimensions", status):
+        copy_bytes(dims, shape.dims, num_dims * sizeof(int64_t))
 
 
 cdef public void TF_GraphSetTensorShape(Graph* graph, TF_Output output, const int64_t* dims, int num_dims,
@@ -134,7 +134,8 @@ cdef public unsigned char TF_TryEvaluateConstant(Graph* graph, TF_Output output,
                                                  Status* status) noexcept nogil:
     cdef Tensor value
     cdef bint succeeded
-    status_clear(status)
+    if not begin_call(result, "the place for the result", status):
+        return False
     result[0] = NULL
     if not graph_check_output(graph, output, status):
         return False

@@ -1,4 +1,4 @@
-from tfc._runtime.api.support cimport buffer_bytes
+from tfc._runtime.api.support cimport buffer_bytes, check_array
 from tfc._runtime.core.base cimport (
     Slice, Vector, arena_copy, arena_free, copy_bytes, memory_alloc_zeroed, memory_free, slice_of, vector_free,
     vector_push, vector_push_pointer,
@@ -40,50 +40,60 @@ cdef void add_name(ImportOptions* options, Vector* names, const char* name, int 
 
 
 cdef public void TF_ImportGraphDefOptionsSetPrefix(ImportOptions* options, const char* prefix) noexcept nogil:
-    options.prefix = keep(options, prefix)
+    if options != NULL:
+        options.prefix = keep(options, prefix)
 
 
 cdef public void TF_ImportGraphDefOptionsSetDefaultDevice(ImportOptions* options, const char* device) noexcept nogil:
-    options.default_device = keep(options, device)
+    if options != NULL:
+        options.default_device = keep(options, device)
 
 
 cdef public void TF_ImportGraphDefOptionsSetUniquifyNames(ImportOptions* options, unsigned char on) noexcept nogil:
-    options.uniquifies_names = on
+    if options != NULL:
+        options.uniquifies_names = on
 
 
 cdef public void TF_ImportGraphDefOptionsSetUniquifyPrefix(ImportOptions* options, unsigned char on) noexcept nogil:
-    options.uniquifies_prefix = on
+    if options != NULL:
+        options.uniquifies_prefix = on
 
 
 cdef public void TF_ImportGraphDefOptionsSetValidateColocationConstraints(ImportOptions* options,
                                                                           unsigned char on) noexcept nogil:
-    options.ignores_colocations = not on
+    if options != NULL:
+        options.ignores_colocations = not on
 
 
 cdef public void TF_ImportGraphDefOptionsAddInputMapping(ImportOptions* options, const char* name, int index,
                                                          TF_Output replacement) noexcept nogil:
     if index == CONTROL_SLOT:
         replacement.index = CONTROL_SLOT
-    add_name(options, &options.mappings, name, index, replacement)
+    if options != NULL:
+        add_name(options, &options.mappings, name, index, replacement)
 
 
 cdef public void TF_ImportGraphDefOptionsRemapControlDependency(ImportOptions* options, const char* name,
                                                                 Operation* replacement) noexcept nogil:
-    add_name(options, &options.mappings, name, CONTROL_SLOT, TF_Output(replacement, CONTROL_SLOT))
+    if options != NULL:
+        add_name(options, &options.mappings, name, CONTROL_SLOT, TF_Output(replacement, CONTROL_SLOT))
 
 
 cdef public void TF_ImportGraphDefOptionsAddControlDependency(ImportOptions* options,
                                                               Operation* operation) noexcept nogil:
-    options.is_incomplete |= not vector_push_pointer(&options.control_dependencies, operation)
+    if options != NULL:
+        options.is_incomplete |= not vector_push_pointer(&options.control_dependencies, operation)
 
 
 cdef public void TF_ImportGraphDefOptionsAddReturnOutput(ImportOptions* options, const char* name,
                                                          int index) noexcept nogil:
-    add_name(options, &options.return_outputs, name, index, TF_Output(NULL, 0))
+    if options != NULL:
+        add_name(options, &options.return_outputs, name, index, TF_Output(NULL, 0))
 
 
 cdef public void TF_ImportGraphDefOptionsAddReturnOperation(ImportOptions* options, const char* name) noexcept nogil:
-    add_name(options, &options.return_operations, name, CONTROL_SLOT, TF_Output(NULL, 0))
+    if options != NULL:
+        add_name(options, &options.return_operations, name, CONTROL_SLOT, TF_Output(NULL, 0))
 
 
 cdef public int TF_ImportGraphDefOptionsNumReturnOutputs(const ImportOptions* options) noexcept nogil:
@@ -102,21 +112,28 @@ cdef public void TF_DeleteImportGraphDefResults(ImportResults* results) noexcept
 
 cdef public void TF_ImportGraphDefResultsReturnOutputs(ImportResults* results, int* count,
                                                        TF_Output** outputs) noexcept nogil:
-    count[0] = results.output_count
-    outputs[0] = results.outputs
+    if count != NULL:
+        count[0] = 0 if results == NULL else results.output_count
+    if outputs != NULL:
+        outputs[0] = NULL if results == NULL else results.outputs
 
 
 cdef public void TF_ImportGraphDefResultsReturnOperations(ImportResults* results, int* count,
                                                           Operation*** operations) noexcept nogil:
-    count[0] = results.operation_count
-    operations[0] = results.operations
+    if count != NULL:
+        count[0] = 0 if results == NULL else results.operation_count
+    if operations != NULL:
+        operations[0] = NULL if results == NULL else results.operations
 
 
 cdef public void TF_ImportGraphDefResultsMissingUnusedInputMappings(ImportResults* results, int* count,
                                                                     const char*** names, int** indexes) noexcept nogil:
-    count[0] = results.missing_count
-    names[0] = results.missing_names
-    indexes[0] = results.missing_indexes
+    if count != NULL:
+        count[0] = 0 if results == NULL else results.missing_count
+    if names != NULL:
+        names[0] = NULL if results == NULL else results.missing_names
+    if indexes != NULL:
+        indexes[0] = NULL if results == NULL else results.missing_indexes
 
 
 cdef public ImportResults* TF_GraphImportGraphDefWithResults(Graph* graph, const TF_Buffer* graph_def,
@@ -144,6 +161,8 @@ cdef public void TF_GraphImportGraphDefWithReturnOutputs(Graph* graph, const TF_
     if (count != TF_ImportGraphDefOptionsNumReturnOutputs(options)
             or TF_ImportGraphDefOptionsNumReturnOperations(options)):
         status_fail(status, TF_INVALID_ARGUMENT, "the options must ask for %d outputs and for no operations", count)
+        return
+    if not check_array(outputs, count, "outputs", status):
         return
     results = TF_GraphImportGraphDefWithResults(graph, graph_def, options, status)
     if results != NULL:

@@ -80,7 +80,7 @@ cdef public TF_Output TF_OperationInput(TF_Input input) noexcept nogil:
 
 cdef public void TF_OperationAllInputs(Operation* operation, TF_Output* inputs, int max_inputs) noexcept nogil:
     cdef int i
-    for i in range(min(TF_OperationNumInputs(operation), max_inputs)):
+    for i in range(0 if inputs == NULL else min(TF_OperationNumInputs(operation), max_inputs)):
         inputs[i] = operation.inputs[i].source
 
 
@@ -90,7 +90,7 @@ cdef public int TF_OperationNumControlInputs(Operation* operation) noexcept nogi
 
 cdef public int TF_OperationGetControlInputs(Operation* operation, Operation** sources, int most) noexcept nogil:
     cdef int i
-    for i in range(min(TF_OperationNumControlInputs(operation), most)):
+    for i in range(0 if sources == NULL else min(TF_OperationNumControlInputs(operation), most)):
         sources[i] = operation.inputs[operation.input_count + i].source.oper
     return TF_OperationNumControlInputs(operation)
 
@@ -107,7 +107,7 @@ cdef int find_consumers(TF_Output output, TF_Input* inputs, Operation** operatio
         if edge.source.index == output.index:
             if count < most and inputs != NULL:
                 inputs[count] = TF_Input(edge.target, <int>(edge - edge.target.inputs))
-            elif count < most:
+            elif count < most and operations != NULL:
                 operations[count] = edge.target
             count += 1
         edge = edge.next_consumer

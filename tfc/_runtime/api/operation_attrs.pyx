@@ -12,7 +12,7 @@ from tfc._runtime.core.public_types cimport (
     TF_INVALID_ARGUMENT, TF_NOT_FOUND, TF_OUT_OF_RANGE, TF_AttrMetadata, TF_AttrType, TF_Buffer, TF_DataType,
 )
 from tfc._runtime.core.shape cimport UNKNOWN
-from tfc._runtime.core.status cimport Status, either, status_clear, status_fail
+from tfc._runtime.core.status cimport Status, either, not_null, status_clear, status_fail
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.formats.attr_value cimport attr_value_write
 from tfc._runtime.formats.tensor_proto cimport shape_proto_write, tensor_proto_parse
@@ -49,8 +49,21 @@ cdef const Attr* find_value(const Operation* operation, const char* name, TF_Att
     return attr
 
 
-cdef int count_of(const Attr* attr, int most) noexcept nogil:
-    return 0 if attr == NULL else max(min(attr.count, most), 0)
+cdef bint has_place(const void* place, size_t size, Status* status) noexcept nogil:
+    return size == 0 or not_null(place, "the place for the result", status)
+
+
+cdef bint copy_out(void* place, const void* data, size_t size, Status* status) noexcept nogil:
+    if not has_place(place, size, status):
+        return False
+    copy_bytes(place, data, size)
+    return True
+
+
+cdef int count_of(const Attr* attr, const void* values, int most, Status* status) noexcept nogil:
+    """How many of the attribute's values to store."""
+    cdef int count = 0 if attr == NULL else max(min(attr.count, most), 0)
+    return count if has_place(values, count, status) else 0
 
 
 cdef public TF_AttrMetadata TF_OperationGetAttrMetadata(Operation* operation, const char* name,
@@ -84,7 +97,7 @@ cdef public int TF_OperationGetAttrNameLength(Operation* operation, int index) n
 cdef public void TF_OperationGetAttrName(Operation* operation, int index, char* output, Status* status) noexcept nogil:
     status_clear(status)
     if 0 <= index < TF_OperationGetNumAttrs(operation):
-        copy_bytes(output, operation.attrs.items[index].name.data, operation.attrs.items[index].name.size)
+        copy_out(output, operation.attrs.items[index].name.data, operation.attrs.items[index].name.size, status)
     else:
         status_fail(status, TF_OUT_OF_RANGE, "the operation has no attribute of index %d", index)
 
@@ -94,7 +107,7 @@ cdef void get_numbers(const Operation* operation, const char* name, TF_AttrType 
     cdef const Attr* attr = (find_typed(operation, name, type, True, status) if is_list
                              else find_value(operation, name, type, False, status))
     cdef int i
-    for i in range(count_of(attr, most)):
+    for i in range(count_of(attr, values, most, status)):
         if type == TF_ATTR_FLOAT:
             (<float*>values)[i] = attr.values.floats[i]
         elif type == TF_ATTR_BOOL:
@@ -149,7 +162,7 @@ cdef public void TF_OperationGetAttrString(Operation* operation, const char* nam
                                            Status* status) noexcept nogil:
     cdef const Attr* attr = find_typed(operation, name, TF_ATTR_STRING, False, status)
     if attr != NULL:
-        copy_bytes(value, attr.values.strings.data, min(attr.values.strings.size, max_length))
+        copy_out(value, attr.values.strings.data, min(attr.values.strings.size, max_length), status)
 
 
 cdef public void TF_OperationGetAttrStringList(Operation* operation, const char* name, void** values, size_t* lengths,
@@ -158,13 +171,14 @@ cdef public void TF_OperationGetAttrStringList(Operation* operation, const char*
     cdef const Attr* attr = find_typed(operation, name, TF_ATTR_STRING, True, status)
     cdef size_t used = 0
     cdef int i
-    for i in range(count_of(attr, most)):
+    for i in range(count_of(attr, NULL if lengths == NULL else values, most, status)):
         lengths[i] = attr.values.strings[i].size
         if lengths[i] > storage_size - used:
             status_fail(status, TF_INVALID_ARGUMENT, "the strings of '%s' need more than %zu bytes", name, storage_size)
             return
         values[i] = <char*>storage + used
-        copy_bytes(values[i], attr.values.strings[i].data, lengths[i])
+        if not copy_out(values[i], attr.values.strings[i].data, lengths[i], status):
+            return
         used += lengths[i]
 
 
@@ -172,7 +186,8 @@ cdef public void TF_OperationGetAttrShape(Operation* operation, const char* name
                                           Status* status) noexcept nogil:
     cdef const Attr* attr = find_value(operation, name, TF_ATTR_SHAPE, False, status)
     if attr != NULL:
-        copy_bytes(dims, attr.values.shapes.dims, max(min(attr.values.shapes.rank, num_dims), 0) * sizeof(int64_t))
+        copy_out(dims, attr.values.shapes.dims, max(min(attr.values.shapes.rank, num_dims), 0) * sizeof(int64_t),
+                 status)
 
 
 cdef public void TF_OperationGetAttrShapeList(Operation* operation, const char* name, int64_t** dims, int* ranks,
@@ -180,13 +195,14 @@ cdef public void TF_OperationGetAttrShapeList(Operation* operation, const char* 
                                               Status* status) noexcept nogil:
     cdef const Attr* attr = find_value(operation, name, TF_ATTR_SHAPE, True, status)
     cdef int i, used = 0
-    for i in range(count_of(attr, most)):
+    for i in range(count_of(attr, NULL if ranks == NULL else dims, most, status)):
         ranks[i] = attr.values.shapes[i].rank
         if ranks[i] > storage_size - used:
             status_fail(status, TF_INVALID_ARGUMENT, "the shapes of '%s' need more than %d sizes", name, storage_size)
             return
         dims[i] = storage + used
-        copy_bytes(dims[i], attr.values.shapes[i].dims, max(ranks[i], 0) * sizeof(int64_t))
+        if not copy_out(dims[i], attr.values.shapes[i].dims, max(ranks[i], 0) * sizeof(int64_t), status):
+            return
         used += max(ranks[i], 0)
 
 
@@ -204,7 +220,7 @@ cdef public void TF_OperationGetAttrTensorShapeProtoList(Operation* operation, c
     cdef const Attr* attr = find_typed(operation, name, TF_ATTR_SHAPE, True, status)
     cdef WireWriter writer
     cdef int i, made
-    for made in range(count_of(attr, most)):
+    for made in range(count_of(attr, values, most, status)):
         writer = wire_writer()
         shape_proto_write(&writer, &attr.values.shapes[made])
         values[made] = buffer_from(&writer, status)
@@ -220,7 +236,7 @@ cdef void get_tensors(const Operation* operation, const char* name, bint is_list
     cdef const Attr* attr = find_value(operation, name, TF_ATTR_TENSOR, is_list, status)
     cdef Tensor parsed
     cdef int i
-    for i in range(count_of(attr, most)):
+    for i in range(count_of(attr, values, most, status)):
         values[i] = NULL
         if tensor_proto_parse(attr.values.strings[i], &parsed, status):
             values[i] = tensor_for_client(&parsed, status)
@@ -231,7 +247,8 @@ cdef void get_tensors(const Operation* operation, const char* name, bint is_list
 
 cdef public void TF_OperationGetAttrTensor(Operation* operation, const char* name, Tensor** value,
                                            Status* status) noexcept nogil:
-    value[0] = NULL
+    if value != NULL:
+        value[0] = NULL
     get_tensors(operation, name, False, value, 1, status)
 
 

@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t
 
-from tfc._runtime.api.support cimport client_bytes
+from tfc._runtime.api.support cimport check_array, client_bytes
 from tfc._runtime.core.base cimport Slice, slice_make, slice_of
 from tfc._runtime.core.public_types cimport (
     TF_ATTR_BOOL, TF_ATTR_FLOAT, TF_ATTR_INT, TF_ATTR_PLACEHOLDER, TF_ATTR_STRING, TF_ATTR_TYPE, TF_DataType,
@@ -45,7 +45,8 @@ cdef public void TF_AddInput(Description* description, TF_Output input) noexcept
 
 
 cdef public void TF_AddInputList(Description* description, const TF_Output* inputs, int count) noexcept nogil:
-    description_add_inputs(description, inputs, count, True)
+    if description != NULL and check_array(inputs, count, "inputs", &description.builder.problem):
+        description_add_inputs(description, inputs, count, True)
 
 
 cdef public void TF_AddControlInput(Description* description, Operation* input) noexcept nogil:

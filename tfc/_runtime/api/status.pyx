@@ -1,7 +1,7 @@
 from libc.string cimport memcpy, strcmp, strlen
 
 from tfc._runtime.core.base cimport memory_alloc, memory_alloc_zeroed, memory_free, vector_pointer, vector_push_pointer
-from tfc._runtime.core.public_types cimport TF_INTERNAL, TF_OK, TF_Code
+from tfc._runtime.core.public_types cimport TF_INTERNAL, TF_INVALID_ARGUMENT, TF_OK, TF_Code
 from tfc._runtime.core.status cimport Status, either, status_clear, status_fail, status_from_errno, status_message
 
 
@@ -22,6 +22,8 @@ cdef public void TF_DeleteStatus(Status* status) noexcept nogil:
 
 
 cdef public void TF_SetStatus(Status* status, TF_Code code, const char* message) noexcept nogil:
+    if status == NULL:
+        return
     if code == TF_OK:
         status_clear(status)
     else:
@@ -29,6 +31,8 @@ cdef public void TF_SetStatus(Status* status, TF_Code code, const char* message)
 
 
 cdef public void TF_SetStatusFromIOError(Status* status, int error_code, const char* context) noexcept nogil:
+    if status == NULL:
+        return
     if error_code == 0:
         status_clear(status)
     else:
@@ -38,7 +42,7 @@ cdef public void TF_SetStatusFromIOError(Status* status, int error_code, const c
 cdef public void TF_SetPayload(Status* status, const char* key, const char* value) noexcept nogil:
     cdef size_t i, key_size, value_size
     cdef char* payload
-    if status.code == TF_OK or key == NULL or value == NULL:
+    if status == NULL or status.code == TF_OK or key == NULL or value == NULL:
         return
     key_size, value_size = strlen(key) + 1, strlen(value) + 1
     payload = <char*>memory_alloc(key_size + value_size)
@@ -58,17 +62,17 @@ cdef public void TF_SetPayload(Status* status, const char* key, const char* valu
 cdef public void TF_ForEachPayload(const Status* status, PayloadVisitor visitor, void* capture) noexcept nogil:
     cdef const char* key
     cdef size_t i
-    for i in range(status.payloads.count):
+    for i in range(0 if status == NULL or visitor == NULL else status.payloads.count):
         key = <const char*>vector_pointer(&status.payloads, i)
         visitor(key, key + strlen(key) + 1, capture)
 
 
 cdef public TF_Code TF_GetCode(const Status* status) noexcept nogil:
-    return status.code
+    return TF_INVALID_ARGUMENT if status == NULL else status.code
 
 
 cdef public const char* TF_Message(const Status* status) noexcept nogil:
-    return status_message(status)
+    return <const char*>"the status is NULL" if status == NULL else status_message(status)
 
 
 cdef public void TF_MakeInternalErrorStatus(Status* status, const char* message) noexcept nogil:
