@@ -56,3 +56,11 @@ def test_scalars_and_vectors_of_one_element_stand_for_each_other(either_lib, op,
     nodes = source("x", "Placeholder") + source("size", "Placeholder", dtype="DT_INT32") + node("y", op, *inputs)
     result = Session(Graph(either_lib, parse(nodes))).run("y", {"x": np.float32(x), "size": np.int32(size)})
     assert result.tolist() == expected
+
+
+def test_an_op_on_references_whose_successor_takes_other_inputs_has_no_kernel(lib):
+    graph = Graph(lib)
+    push = graph.add("StackPush", graph.add("Stack", elem_type=tf.float32), graph.constant(np.float32(1)))
+
+    with fails_with(Code.INVALID_ARGUMENT, "no kernel for Stack"):
+        Session(graph).run(push)

@@ -50,6 +50,10 @@ def gather(op, x):
     return op("TensorListGather", as_items(op, x), ints(2, 0, 2), UNKNOWN, **DOUBLES)
 
 
+def gather_by_matrix(op, x):
+    return op("TensorListGather", as_items(op, x), ints([2, 0], [1, 2]), UNKNOWN, **DOUBLES)
+
+
 def scatter(op, x):
     roomy = op("TensorListScatterV2", x, ints(1, 0, 1), ints(2), np.int32(4))
     return stacked(op, op("TensorListScatter", x, ints(3, 0, 1), ints(2))), item(op, roomy, 1)
@@ -80,6 +84,7 @@ CASES = [
     Case("TensorListSetItem", grow, [real(3, 2), real(2)]),
     Case("TensorListResize", resize, [real(3, 2)]),
     Case("TensorListGather", gather, [real(4, 2)], in_tensorflow=False),
+    Case("TensorListGather", gather_by_matrix, [real(4, 2)], in_tensorflow=False, runs_on_tensorflow=False),
     Case("TensorListScatter TensorListScatterV2", scatter, [real(3, 2)], in_tensorflow=False),
     Case("TensorListScatterIntoExistingList", scatter_into, [real(3, 2), real(2, 2)], in_tensorflow=False),
     Case("TensorListSplit TensorListConcat", split_and_concat, [real(4, 2)]),

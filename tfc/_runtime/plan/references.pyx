@@ -96,9 +96,16 @@ cdef bint convert_attrs(Ir* ir, const Operation* operation, const OpDef* form, A
             and signature_complete_attrs(form, attrs[0], attrs, &ir.kept, ir.status))
 
 
+cdef bint refuse_without_kernel(Ir* ir, const Operation* operation) noexcept nogil:
+    return status_fail(ir.status, TF_INVALID_ARGUMENT, "tfc has no kernel for %s (node '%s')",
+                       operation.type.signature.name, operation.name)
+
+
 cdef bint lower_as_resource_form(Ir* ir, const Operation* operation, const OpType* form, Values inputs,
                                  bint is_awaited, Values* outputs) noexcept nogil:
     cdef AttrMap attrs
+    if form.signature.inputs.count != operation.type.signature.inputs.count:
+        return refuse_without_kernel(ir, operation)
     if not (convert_attrs(ir, operation, form.signature, &attrs)
             and values_check(ir, inputs, form.signature.inputs, attrs)):
         return blame_node(ir.status, operation.name, operation.type.signature.name)
@@ -106,6 +113,4 @@ cdef bint lower_as_resource_form(Ir* ir, const Operation* operation, const OpTyp
         return False
     if outputs.count == 0 and operation.output_count == 1:
         outputs[0] = Values(items=inputs.items, count=1)  # An update gives the reference that it updated.
-    return outputs.count == operation.output_count or status_fail(
-        ir.status, TF_INVALID_ARGUMENT, "tfc has no kernel for %s (node '%s')", operation.type.signature.name,
-        operation.name)
+    return outputs.count == operation.output_count or refuse_without_kernel(ir, operation)

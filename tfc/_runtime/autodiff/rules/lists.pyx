@@ -83,8 +83,14 @@ cdef void stack_rule(Backward* op) noexcept nogil:
     op.dx[0] = apply("TensorListFromTensor", op.dy[0], any_shape(op.builder))
 
 
+cdef Term* distinct_indices(Term* indices) noexcept nogil:
+    """The kernels take indices of any rank."""
+    cdef int64_t whole = -1
+    return apply("Unique", apply("Reshape", indices, int_vector(indices.builder, TF_INT32, &whole, 1)))
+
+
 cdef void gather_items_rule(Backward* op) noexcept nogil:
-    cdef Term* distinct = apply("Unique", op.x[1])
+    cdef Term* distinct = distinct_indices(op.x[1])
     cdef Term* sums = apply("UnsortedSegmentSum", op.dy[0], nth(distinct, 1), size_of_term(distinct))
     op.dx[0] = apply("TensorListScatterV2", sums, distinct, any_shape(op.builder), length_of_list(op.x[0]))
 
@@ -92,7 +98,7 @@ cdef void gather_items_rule(Backward* op) noexcept nogil:
 cdef Term* unscatter(Term* dy, Term* rows, Term* indices) noexcept nogil:
     """A row that a later one overwrites gets no gradient."""
     cdef Term* count = size_of_term(indices)
-    cdef Term* distinct = apply("Unique", indices)
+    cdef Term* distinct = distinct_indices(indices)
     cdef Term* lasts = apply("UnsortedSegmentMax", count_up_to(count), nth(distinct, 1), size_of_term(distinct))
     return apply("UnsortedSegmentSum", finish_as(draft("TensorListGather", dy, distinct, shape_of_row(rows)), rows),
                  lasts, count)
