@@ -71,7 +71,7 @@ class Interface:
     declarations: dict[str, str] = field(default_factory=dict)  # Of the functions, in C.
 
     def add(self, statement: str) -> None:
-        if match := re.fullmatch(r"(?:#define|static const size_t) (\w+) (?:= )?(.+?);?", statement):
+        if match := re.fullmatch(r"#define (\w+) (.+)", statement):
             self._add_macro(*match.groups())
         elif statement.startswith("#"):
             pass

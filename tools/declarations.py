@@ -42,7 +42,7 @@ def _translate_macro(name: str, value: str) -> list[str]:
 def _translate(statement: str) -> list[str]:
     if match := re.fullmatch(r"#define (\w+) (.+)", statement):
         return _translate_macro(*match.groups())
-    if re.fullmatch(r"#.*|struct \w+;|static const .*", statement):
+    if re.fullmatch(r"#.*|struct \w+;", statement):
         return []
     if match := re.fullmatch(r"TF_CAPI_EXPORT extern (.+);", statement):
         return [_as_cython(match[1])]

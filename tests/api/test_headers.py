@@ -79,7 +79,8 @@ def test_header_defines_tensorflows_macros_and_include_guards(header):
         defined = gcc(f'#include "{header}"\n', include, "-E", "-dM")
         return set(re.findall(r"^#define ((?:TFE?|TSL|TENSORFLOW|XLA)_\w+)", defined, re.MULTILINE)) - DEVICE_MACROS
 
-    assert macros(OURS) == macros(THEIRS) != set()
+    variables_in_tensorflow = {"TF_InputRange_Args_STRUCT_SIZE"}
+    assert macros(OURS) - variables_in_tensorflow == macros(THEIRS) != set()
 
 
 def test_constants_have_tensorflows_values(output_of):

@@ -32,6 +32,7 @@ def test_headers_library_python_stubs_and_pxd_have_the_same_functions(tmp_path):
     compile_c("", "-fsyntax-only", "-aux-info", tmp_path / "prototypes")
     prototypes = (tmp_path / "prototypes").read_text()
     declared = set(re.findall(rf"{re.escape(str(ROOT))}/include/.*\*/ extern [^(]*?(\w+) \(", prototypes))
+    declared -= {"TF_InitGraph", "TF_InitKernel"}  # A plug-in defines them.
     exported = set(re.findall(r" T (?!_Z)(\w+)", output_of("nm", "--dynamic", "--defined-only", tfc.get_library())))
     stubs, pxd = ((ROOT / "tfc/capi" / name).read_text() for name in ("__init__.pyi", "__init__.pxd"))
 

@@ -156,7 +156,7 @@ typedef struct {
   int stop;
   TF_Status *status; /* The caller's. */
 } TF_InputRange_Args;
-static const size_t TF_InputRange_Args_STRUCT_SIZE = TF_OFFSET_OF_END(TF_InputRange_Args, status);
+#define TF_InputRange_Args_STRUCT_SIZE TF_OFFSET_OF_END(TF_InputRange_Args, status)
 
 /* The named argument is the inputs from start up to, but not including, stop. */
 TF_CAPI_EXPORT extern void TF_InputRange(TF_OpKernelContext *ctx, const char *name, TF_InputRange_Args *args);
