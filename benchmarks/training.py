@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import importlib
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -24,7 +25,7 @@ CHECKED_STEPS, MEMORY_STEPS, WARM_STEPS = 5, 10_000, 100
 RATE = np.float32(0.001)
 
 # The shape of an example, and those of the layers' weights.
-MODELS = {
+MODELS: dict[str, tuple[tuple[int, ...], list[tuple[int, ...]]]] = {
     "mlp": ((784,), [(784, 256), (256, 128), (128, CLASSES)]),
     "cnn": ((28, 28, 1), [(3, 3, 1, 32), (3, 3, 32, 64), (1600, 128), (128, CLASSES)]),
 }
@@ -47,11 +48,10 @@ def training_step(library: Any, model: str, optimizer: str, is_traced: bool = Tr
     """Each call trains on the same batch, and returns the loss."""
     ops, rng = library.raw_ops, np.random.default_rng(0)
     example, layers = MODELS[model]
-    values = [
-        value.astype(np.float32)
-        for shape in layers
-        for value in (rng.normal(0, np.prod(shape[:-1]) ** -0.5, shape), np.zeros(shape[-1]))
-    ]
+    values = []
+    for shape in layers:
+        values.append(rng.standard_normal(shape, np.float32) / math.sqrt(math.prod(shape[:-1])))
+        values.append(np.zeros(shape[-1], np.float32))
     variables = [library.Variable(value) for value in values]
     moments = [[library.Variable(0 * value) for _ in range(2)] for value in values]
     images = library.constant(rng.random((BATCH, *example), np.float32))

@@ -94,6 +94,7 @@ cdef bint accumulator_watch(Accumulator* self, Handle* primal, Handle* tangent, 
         return False
     expected = tensor_of_type(primal.value.dtype, &primal.value.shape)
     if expected.dtype == TF_RESOURCE:
+        context_settle(self.observer.context)  # Its first assignment may be queued.
         expected = describe_variable(primal)
         expected.dtype = tangent.value.dtype if expected.dtype == TF_RESOURCE else expected.dtype
     if not dtype_in(expected.dtype, INEXACT_TYPES | 1 << TF_VARIANT):
