@@ -1,13 +1,16 @@
 """Iterators and optionals: their kinds, their lifetimes, and what runs them at the same time."""
 
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
-from support.client import Code, Graph, Session
+from support.client import INCLUDE, Code, Graph, Library, Session
+from support.command import output_of
 from support.datasets import END, EagerPipeline, SessionPipeline, drain, graph_of, outcome, v1
 from support.eager import Context, fails
 
@@ -138,6 +141,15 @@ def test_a_dataset_outlives_its_function_and_its_context(lib):
                 pipeline.pull(context, iterator)
         later.add_function(function)
         assert pipeline.pull(later, iterator) == [-3]
+
+
+def test_an_optimizer_that_rewrites_a_function_for_only_some_requests(lib, tmp_path):
+    source, plugin = Path(__file__).with_name("fickle_optimizer.c"), tmp_path / "fickle_optimizer.so"
+    output_of("cc", "-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{INCLUDE}", source, "-o", plugin)
+    own_copy = Library(shutil.copy(lib.path, tmp_path))
+    own_copy.TF_LoadPluggableDeviceLibrary(bytes(plugin))
+    pipeline = SessionPipeline(lambda: Dataset.range(1, 3).map(tf.negative))
+    assert pipeline.outcomes(own_copy) == pipeline.outcomes(lib) == [[("int64", (), -1)], [("int64", (), -2)]]
 
 
 def test_a_variable_that_a_function_writes_is_not_frozen(lib):

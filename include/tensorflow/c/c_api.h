@@ -693,9 +693,9 @@ TF_CAPI_EXPORT extern void TF_AddGradientsWithPrefix(TF_Graph *g, const char *pr
 
 typedef struct TF_Library TF_Library;
 
-/* Loads a shared library for good, and runs its constructors and its TF_InitKernel, once in the process. A name without
- * a slash is searched for as by dlopen. TF_NOT_FOUND if it cannot be loaded, and TF_UNIMPLEMENTED if it needs
- * TensorFlow's C++ API. If one of its registrations fails, so does this call, though the others stay in force. */
+/* Loads a shared library for good, as dlopen finds it, and runs its constructors, TF_InitKernel and TF_InitGraph, once
+ * in the process. TF_NOT_FOUND if it cannot be loaded, and TF_UNIMPLEMENTED if it needs TensorFlow's C++ API or adds a
+ * device. If one of its registrations fails, so does this call, though the others stay in force. */
 TF_CAPI_EXPORT extern TF_Library *TF_LoadLibrary(const char *library_filename, TF_Status *status);
 
 /* A serialized OpList of the ops that the library defined while it was loaded. The bytes belong to the handle. */

@@ -142,8 +142,8 @@ TF_CAPI_EXPORT extern void TF_SetXlaConstantFoldingDisabled(unsigned char should
 
 /* ---- Plug-ins ---- */
 
-/* As TF_LoadLibrary, and then registers the library's graph optimiser, if it defines TF_InitGraph. One that defines
- * SE_InitPlugin, to add a device, gives TF_UNIMPLEMENTED. The library stays loaded when its handle is deleted. */
+/* The same as TF_LoadLibrary, so it serves graph optimisers and kernels. A library that defines SE_InitPlugin, to add a
+ * device, gives TF_UNIMPLEMENTED. The library stays loaded when its handle is deleted. */
 TF_CAPI_EXPORT extern TF_Library *TF_LoadPluggableDeviceLibrary(const char *library_filename, TF_Status *status);
 TF_CAPI_EXPORT extern void TF_DeletePluggableDeviceLibraryHandle(TF_Library *lib_handle);
 

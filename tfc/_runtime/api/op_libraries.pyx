@@ -4,21 +4,17 @@ from tfc._runtime.core.status cimport Status, status_fail
 from tfc._runtime.plugins.op_library cimport OpLibrary, op_library_load
 
 
-cdef OpLibrary* load(const char* path, bint with_optimizer, Status* status) noexcept nogil:
+cdef public OpLibrary* TF_LoadLibrary(const char* path, Status* status) noexcept nogil:
     if not begin_call(path, "the library's name", status):
         return NULL
     if path[0] == 0:
         status_fail(status, TF_NOT_FOUND, "the library's name is empty")
         return NULL
-    return op_library_load(path, with_optimizer, status)
-
-
-cdef public OpLibrary* TF_LoadLibrary(const char* path, Status* status) noexcept nogil:
-    return load(path, False, status)
+    return op_library_load(path, status)
 
 
 cdef public OpLibrary* TF_LoadPluggableDeviceLibrary(const char* path, Status* status) noexcept nogil:
-    return load(path, True, status)
+    return TF_LoadLibrary(path, status)
 
 
 cdef public TF_Buffer TF_GetOpList(OpLibrary* library) noexcept nogil:

@@ -15,6 +15,7 @@ from tfc._runtime.core.status cimport Status, allocated, status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_bytes, tensor_of_type
 from tfc._runtime.eager.context cimport EagerContext
 from tfc._runtime.eager.handle cimport Handle, Identity, handle_description, handle_identify, identity_of
+from tfc._runtime.eager.thread_settings cimport context_settle
 from tfc._runtime.tracing.observers cimport Observer
 from tfc._runtime.tracing.op_call cimport OpCall
 from tfc._runtime.tracing.tracer cimport Site, describe_variable

@@ -14,7 +14,7 @@ cdef struct OpLibrary "TF_Library":
     OpLibrary* next
 
 # The same one for the same file, which lasts for the life of the process. NULL on failure.
-cdef extern OpLibrary* op_library_load(const char* path, bint with_optimizer, Status* status) noexcept nogil
+cdef extern OpLibrary* op_library_load(const char* path, Status* status) noexcept nogil
 
 # Tell the library that this thread is loading, if any, how a registration went.
 cdef extern void library_note_op(Slice op_def, const Status* outcome) noexcept nogil

@@ -92,7 +92,7 @@ cdef OpLibrary* load(const char* path, Status* status) noexcept nogil:
     return library
 
 
-cdef OpLibrary* op_library_load(const char* path, bint with_optimizer, Status* status) noexcept nogil:
+cdef OpLibrary* op_library_load(const char* path, Status* status) noexcept nogil:
     global library_in_progress
     cdef void* outer = library_in_progress  # One library may load another.
     cdef OpLibrary* library
@@ -102,8 +102,7 @@ cdef OpLibrary* op_library_load(const char* path, bint with_optimizer, Status* s
     library = load(path, status)
     library_in_progress = outer
     succeeded = (library != NULL and status_pass_on(&library.failure, status)
-                 and allocated(not library.ops.out_of_memory, status)
-                 and (not with_optimizer or add_optimizer(library, status)))
+                 and allocated(not library.ops.out_of_memory, status) and add_optimizer(library, status))
     if outer == NULL:
         mutex_unlock(&loading)
     return library if succeeded or status_prefix(status, "library '%s'", path) else NULL
