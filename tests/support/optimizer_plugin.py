@@ -17,7 +17,7 @@ from support.eager import pointers
 POINTER = ctypes.c_void_p
 Optimize = ctypes.CFUNCTYPE(None, *[POINTER] * 5)
 Initialize = ctypes.CFUNCTYPE(None, POINTER, POINTER)
-SHIM = "void (*initialize)(void *, void *); void TF_InitGraph(void *params, void *status) { initialize(params, status); }"
+SHIM = "void (*initialize)(void *, void *); void TF_InitGraph(void *a, void *b) { initialize(a, b); }"
 KEPT_ALIVE = []
 
 
@@ -34,7 +34,7 @@ class Params(ctypes.Structure):
 
 
 def load_plugin(lib, folder, rewrite, adjust=lambda params, status: None):
-    """`rewrite(graph_def, item, status)` changes the GraphDef, or returns bytes. `adjust` may spoil the registration."""
+    """`rewrite(graph_def, item, status)` changes the GraphDef, or returns bytes. `adjust` edits the registration."""
 
     def optimize(_, given, item, result, status):
         graph_def = tf.compat.v1.GraphDef.FromString(lib.read_buffer(given))
@@ -93,7 +93,8 @@ def survey(lib, folder):
             lib.TF_DeleteGraphProperties(properties)
         with lib.buffer(graph_def.SerializeToString()) as buffer:
             functions = lib.TF_NewFunctionLibraryDefinition(buffer)
-        told["inputs"] = [arg.name for arg in lib.proto(op_def_pb2.OpDef, "TF_LookUpOpDef", functions, b"Sub").input_arg]
+        definition = lib.proto(op_def_pb2.OpDef, "TF_LookUpOpDef", functions, b"Sub")
+        told["inputs"] = [argument.name for argument in definition.input_arg]
         lib.TF_DeleteFunctionLibraryDefinition(functions)
         next(node for node in graph_def.node if node.name == "y").op = "AddV2"
 
