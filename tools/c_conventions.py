@@ -65,7 +65,7 @@ def _counted_arrays(function: Prototype, interface: Interface) -> dict[int, list
     for at, (name, kind) in enumerate(function.parameters.items()):
         if isinstance(kind, Named) and _COUNT.fullmatch(name):
             counted[at] = sorted(claim(at, -1) or claim(at, 1), key=lambda array: names[array] in _OPTIONAL_ARRAYS)
-            if name in _DISTANT_ARRAYS:
+            if _DISTANT_ARRAYS.get(name) in names:
                 counted[at].append(names.index(_DISTANT_ARRAYS[name]))
         elif name == "num_retvals":  # The one count that is passed by pointer.
             counted[at] = claim(at, -1)
