@@ -1,4 +1,5 @@
 /* Each allocation fails in turn while a loop with a branch is differentiated twice: in a graph, eagerly, in a trace. */
+#include <tensorflow/c/c_api_experimental.h>
 #include <tfc/gradients.h>
 #include <tfc/tracing.h>
 
