@@ -26,6 +26,11 @@ def find_tests(names: Sequence[str]) -> list[Path]:
     return [test for test in sources("tests/c", "test_*.c") if any(name in str(test) for name in names or [""])]
 
 
+def fails_allocations(test: Path) -> bool:
+    """Such a test needs AddressSanitizer."""
+    return '"failing_allocator.h"' in (ROOT / test).read_text()
+
+
 def build_programs(variant: Variant, tests: list[Path], runtime: Variant | None = None) -> list[Path]:
     primitives = build_primitives(variant)
     library = [build_library(variant, runtime)] if any(test.parent.name != "primitives" for test in tests) else []

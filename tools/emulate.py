@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tools.c_programs import Run, all_pass, build_programs, find_tests
+from tools.c_programs import Run, all_pass, build_programs, fails_allocations, find_tests
 from tools.emulated_avx512 import with_emulated_avx512
 from tools.jobs import ROOT, BuildError, Job, run_jobs
 from tools.library import BUILD, RELEASE, Variant, build_library
@@ -50,11 +50,9 @@ def write_model() -> Path:
 
 
 def can_run(processor: Processor, test: Path) -> bool:
-    source = (ROOT / test).read_text()
-    needs_sanitizer = '"failing_allocator.h"' in source
     # QEMU 7.2 fails an assertion of its own when the child of a threaded process starts a thread.
-    breaks_emulator = bool(processor.emulator) and "fork()" in source
-    return not needs_sanitizer and not breaks_emulator
+    breaks_emulator = bool(processor.emulator) and "fork()" in (ROOT / test).read_text()
+    return not fails_allocations(test) and not breaks_emulator
 
 
 def runs_on(processor: Processor, names: Sequence[str]) -> list[Run]:
