@@ -12,7 +12,7 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from support.client import Graph
 from support.command import ROOT, output_of
-from support.gif import frame, gif
+from support.image_files import frame, gif
 
 CAP = 3 << 30
 FLOAT, STRING, UINT8 = (dtype.as_datatype_enum for dtype in (tf.float32, tf.string, tf.uint8))

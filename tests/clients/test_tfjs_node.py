@@ -15,7 +15,7 @@ from tensorflow.python.framework import op_def_registry
 
 from support.compare import assert_close
 from support.events import read_events
-from support.gif import frame, gif
+from support.image_files import frame, gif
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = "node_modules/@tensorflow/tfjs-node"

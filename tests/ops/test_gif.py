@@ -5,7 +5,7 @@ import tensorflow as tf
 from support.client import Code, StatusError
 from support.compare import run_op
 from support.damage import flipped, truncated
-from support.gif import chain, frame, gif
+from support.image_files import chain, frame, gif
 
 
 def scalar(file):

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 import tfc
 from support.client import Code, Library, StatusError
+from support.image_files import bmp
 from support.compare import fails_with, run_op
 from support.damage import flipped, truncated
 
@@ -42,11 +43,6 @@ def png(rng, kind=RGB, depth=8, transparent=False, interlaced=False, claimed_siz
     if transparent:
         chunks.append(chunk(b"tRNS", b"\0\1" * PNG_CHANNELS[kind]))
     return b"".join([b"\x89PNG\r\n\x1a\n", *chunks, chunk(b"IDAT", zlib.compress(rows)), chunk(b"IEND", b"")])
-
-
-def bmp(rng, channels=3, height=4):
-    pixels = rng.bytes(abs(height) * -(-5 * channels // 4) * 4)
-    return struct.pack("<2sI4xIIiiHH24x", b"BM", 54 + len(pixels), 54, 40, 5, height, 1, 8 * channels) + pixels
 
 
 def outcome(lib, op, file, **attrs):

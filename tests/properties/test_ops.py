@@ -2,59 +2,25 @@
 
 import collections
 import random
-import runpy
-from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from properties.mutations import mutated
-from properties.operands import FUNCTIONS, YES, floats
-from properties.programs import Call, Recorder, Result, define_function, run_as_graph, run_eagerly, signature
+from properties.programs import run_as_graph, run_eagerly, signature
+from properties.valid_programs import FAMILIES, define_functions, record_programs
 from tfc._kernels import kernels
-
-HERE = Path(__file__).parent
-FAMILIES = sorted([*(HERE.parent / "gradients/cases").glob("*.py"), *(HERE / "valid").glob("*.py")])
-# Alone these cannot run, so their calls are not valid to begin with.
-FRAGMENTS = [
-    *([Call(name, [floats(3)], {})] for name in ["Exit", "RefExit", "NextIteration", "RefNextIteration"]),
-    *([Call(name, [floats(3)], {"frame_name": "loop"})] for name in ["Enter", "RefEnter"]),
-    *([Call(name, [floats(3), np.asarray(YES)], {})] for name in ["Switch", "RefSwitch"]),
-    *([Call(name, [], {"dtype": np.float32, "shape": [3]})] for name in ["Placeholder", "PlaceholderV2"]),
-    *(
-        [Call("Stack", [], {"elem_type": np.float32}), Call(name, [Result(0), *inputs], attrs)]
-        for name, inputs, attrs in [
-            ("StackPush", [floats(3)], {}),
-            ("StackPop", [], {"elem_type": np.float32}),
-            ("StackClose", [], {}),
-        ]
-    ),
-    [Call("RefMerge", [[floats(3)]], {})],
-]
 
 
 @pytest.fixture(scope="module")
 def functions(lib):
-    return {name: define_function(lib, name, *definition) for name, definition in FUNCTIONS.items()}
+    return define_functions(lib)
 
 
 @pytest.fixture(scope="module")
 def valid_programs(lib, functions):
-    rng = np.random.default_rng(0)
-
-    def record(formula, inputs=()):
-        op = Recorder(lib, functions)
-        formula(op, *(op.held(varied.draw(rng), varied.holder) for varied in inputs))
-        return op.calls
-
-    def read(path):
-        module = runpy.run_path(path)
-        cases = [record(case.formula, case.inputs) for case in module.get("CASES", [])]
-        return cases + [record(formula) for formula in module.get("FORMULAS", [])]
-
-    return {path.stem: read(path) for path in FAMILIES} | {"fragments": FRAGMENTS}
+    return record_programs(lib, functions)
 
 
 def listing(program):
@@ -89,7 +55,7 @@ def test_every_op_has_a_program(valid_programs):
 
 def test_the_programs_run_before_they_are_changed(lib, functions, valid_programs, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    programs = [program for path in (HERE / "valid").glob("*.py") for program in valid_programs[path.stem]]
+    programs = [program for path in FAMILIES if path.parent.name == "valid" for program in valid_programs[path.stem]]
 
     assert [listing(each) for each in programs if not run_as_graph(lib, each, functions, random.Random(0))] == []
 

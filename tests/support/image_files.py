@@ -1,4 +1,4 @@
-"""Writing GIF files, with control over each of their parts."""
+"""Writing GIF and BMP files, with control over each of their parts."""
 
 import struct
 
@@ -53,3 +53,8 @@ def frame(indices, depth=2, left=0, top=0, palette=b"", interlaced=False, transp
 
 def gif(palette, *blocks, size=(9, 5)):
     return b"".join([b"GIF89a", struct.pack("<HHBBB", *size, palette_flags(palette), 1, 0), palette, *blocks, b";"])
+
+
+def bmp(rng, channels=3, height=4):
+    pixels = rng.bytes(abs(height) * -(-5 * channels // 4) * 4)
+    return struct.pack("<2sI4xIIiiHH24x", b"BM", 54 + len(pixels), 54, 40, 5, height, 1, 8 * channels) + pixels
