@@ -18,7 +18,7 @@ from tools.library import SYSTEM_LIBRARIES, Variant, build_library, build_primit
 
 _HANG_SECONDS = 300
 # GCC 12 for AArch64 crashes when it vectorises a loop that takes the fmax of floats in a double, as references do.
-_TEST_FLAGS = ["-Itests/c", "-fno-tree-vectorize"]
+TEST_FLAGS = ["-Itests/c", "-fno-tree-vectorize"]
 
 
 def find_tests(names: Sequence[str]) -> list[Path]:
@@ -34,7 +34,7 @@ def fails_allocations(test: Path) -> bool:
 def build_programs(variant: Variant, tests: list[Path], runtime: Variant | None = None) -> list[Path]:
     primitives = build_primitives(variant)
     library = [build_library(variant, runtime)] if any(test.parent.name != "primitives" for test in tests) else []
-    compilations = [variant.compile(test, _TEST_FLAGS) for test in tests]
+    compilations = [variant.compile(test, TEST_FLAGS) for test in tests]
     run_jobs(compilations)
     links = []
     for test, compilation in zip(tests, compilations, strict=True):
