@@ -17,6 +17,10 @@ from tools.jobs import ROOT, Job, run_jobs
 from tools.library import SYSTEM_LIBRARIES, Variant, build_library, build_primitives, sources
 
 _HANG_SECONDS = 300
+_SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "allocator_may_return_null=1",
+    "TSAN_OPTIONS": "allocator_may_return_null=1:halt_on_error=1:die_after_fork=0:atexit_sleep_ms=0",
+}
 # GCC 12 for AArch64 crashes when it vectorises a loop that takes the fmax of floats in a double, as references do.
 TEST_FLAGS = ["-Itests/c", "-fno-tree-vectorize"]
 
@@ -56,7 +60,7 @@ class Run:
 
     def passes(self) -> bool:
         """Run in an empty folder. TFC_TEST_ROOT tells the program where the project's files are."""
-        settings = {"TFC_ISA": self.isa, "TFC_TEST_ROOT": str(ROOT), "ASAN_OPTIONS": "allocator_may_return_null=1"}
+        settings = {"TFC_ISA": self.isa, "TFC_TEST_ROOT": str(ROOT), **_SANITIZER_OPTIONS}
         command = ["timeout", "--verbose", str(_HANG_SECONDS), *self.emulator, self.program, *self.arguments]
         with tempfile.TemporaryDirectory() as folder:
             passed = subprocess.run(command, cwd=folder, env=os.environ | settings, check=False).returncode == 0

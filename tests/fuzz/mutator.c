@@ -15,14 +15,15 @@ static size_t below(size_t limit) { return (size_t)rand_r(&random_state) % limit
 static bool one_in(size_t odds) { return below(odds) == 0; }
 
 static uint64_t other_integer(uint64_t old) {
-  static const int64_t EDGES[] = {INT32_MAX, INT32_MIN, 1 << 30, 1 << 16, 1LL << 31, 1LL << 32,
+  static const int64_t EDGES[] = {INT32_MAX, INT32_MIN, 1 << 30,   1 << 16,   1LL << 31, 1LL << 32,
                                   1LL << 40, 1LL << 62, INT64_MAX, INT64_MIN, -INT64_MAX};
   if (one_in(4)) return (uint64_t)ANY_OF(EDGES);
   return one_in(3) ? old + below(5) - 2 : one_in(2) ? below(7) - 2 : below(40);
 }
 
 static uint64_t other_float(void) {
-  static const uint32_t BITS[] = {0, 0x3f000000, 0xbf800000, 0x4f400000, 0xf1000000, 0x7f800000, 0xff800000, 0x7fc00000};
+  static const uint32_t BITS[] = {0,          0x3f000000, 0xbf800000, 0x4f400000,
+                                  0xf1000000, 0x7f800000, 0xff800000, 0x7fc00000};
   return ANY_OF(BITS);
 }
 

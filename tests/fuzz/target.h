@@ -9,6 +9,7 @@
 
 #include "api/eager.h"
 #include "base/wire.h"
+#include "replacement.h"
 
 static void try_input(Slice input);
 
@@ -29,7 +30,8 @@ static inline void consume(TF_Tensor *tensor) {
   if (TF_TensorType(tensor) == TF_STRING) {
     const TF_TString *strings = (const TF_TString *)data;
     for (int64_t i = 0; i < TF_TensorElementCount(tensor); i++) {
-      if (TF_StringGetSize(&strings[i])) sink += TF_StringGetDataPointer(&strings[i])[TF_StringGetSize(&strings[i]) - 1];
+      if (TF_StringGetSize(&strings[i]))
+        sink += TF_StringGetDataPointer(&strings[i])[TF_StringGetSize(&strings[i]) - 1];
     }
   } else if (TF_DataTypeSize(TF_TensorType(tensor)) && TF_TensorByteSize(tensor)) {
     sink += data[0] + data[TF_TensorByteSize(tensor) - 1];
@@ -41,8 +43,6 @@ static inline void write_file(const char *path, Slice contents) {
   int file = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
   CHECK(file >= 0 && write(file, contents.data, contents.size) == (ssize_t)contents.size && close(file) == 0);
 }
-
-#define REPLACEMENT __attribute__((visibility("default"), no_sanitize("address", "undefined")))
 
 /* A valid graph may ask for any amount of work, and small tensors keep it short. They all come from this function. */
 enum { LARGEST_TENSOR = 1 << 20 };

@@ -43,6 +43,20 @@ static inline TF_Output placeholder(TF_Graph *graph, const char *name) {
   return finish(description);
 }
 
+/* Also deletes the value. */
+static inline TF_Output constant(TF_Graph *graph, TF_Tensor *value) {
+  static int count;
+  char name[32];
+  snprintf(name, sizeof name, "constant%d", count++);
+  TF_Status *status = TF_NewStatus();
+  TF_OperationDescription *description = TF_NewOperation(graph, "Const", name);
+  TF_SetAttrType(description, "dtype", TF_TensorType(value));
+  TF_SetAttrTensor(description, "value", value, status);
+  TF_DeleteTensor(value);
+  TF_DeleteStatus(status);
+  return finish(description);
+}
+
 static inline TF_Output binary(TF_Graph *graph, const char *op, const char *name, TF_Output a, TF_Output b) {
   TF_OperationDescription *description = TF_NewOperation(graph, op, name);
   TF_AddInput(description, a);

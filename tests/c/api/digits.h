@@ -11,40 +11,50 @@ static inline const char *example_file(const char *name) {
   return path;
 }
 
-/* Loads the model, runs it on a grey image and deletes it. Gives the code of the first failure, if any.
- * A hook, unless it is NULL, is told when the load begins and when the run has ended. */
-static inline TF_Code classify_with_hook(const char *folder, TF_Tensor **probabilities, void (*hook)(bool is_busy)) {
-  TF_Status *status = TF_NewStatus();
-  TF_Graph *graph = TF_NewGraph();
-  TF_Buffer *meta_graph = TF_NewBuffer();
-  TF_SessionOptions *options = TF_NewSessionOptions();
-  TF_Tensor *image = filled(3, (int64_t[]){1, 8, 8, 1}, 4);
-  *probabilities = NULL;
+typedef struct {
+  TF_Status *status;
+  TF_Graph *graph;
+  TF_Buffer *meta_graph;
+  TF_SessionOptions *options;
+  TF_Session *session;
+  TF_Output pixels, probabilities;
+} Digits;
 
-  if (hook) hook(true);
-  TF_Session *session =
-      TF_LoadSessionFromSavedModel(options, NULL, folder, (const char *[]){"serve"}, 1, graph, meta_graph, status);
-  if (session) {
-    TF_Output pixels = {TF_GraphOperationByName(graph, "serving_default_pixels"), 0};
-    TF_Output output = {TF_GraphOperationByName(graph, "StatefulPartitionedCall_1"), 0};
-    CHECK(TF_GetCode(status) == TF_OK && meta_graph->length > 0);
-    TF_SessionRun(session, NULL, &pixels, &image, 1, &output, probabilities, 1, NULL, 0, NULL, status);
-  } else {
-    CHECK(!meta_graph->data && !TF_GraphNextOperation(graph, &(size_t){0}));
-  }
-  if (hook) hook(false);
-
-  TF_Code code = TF_GetCode(status);
-  CHECK(code == TF_OK ? *probabilities != NULL : *probabilities == NULL && *TF_Message(status));
-  delete_session(session);
-  TF_DeleteTensor(image);
-  TF_DeleteSessionOptions(options);
-  TF_DeleteBuffer(meta_graph);
-  TF_DeleteGraph(graph);
-  TF_DeleteStatus(status);
-  return code;
+/* With all that a load needs beforehand. */
+static inline Digits new_digits(void) {
+  return (Digits){.status = TF_NewStatus(), TF_NewGraph(), TF_NewBuffer(), TF_NewSessionOptions()};
 }
 
+static inline TF_Code load_digits(Digits *digits, const char *folder) {
+  digits->session = TF_LoadSessionFromSavedModel(digits->options, NULL, folder, (const char *[]){"serve"}, 1,
+                                                 digits->graph, digits->meta_graph, digits->status);
+  if (digits->session) {
+    digits->pixels.oper = TF_GraphOperationByName(digits->graph, "serving_default_pixels");
+    digits->probabilities.oper = TF_GraphOperationByName(digits->graph, "StatefulPartitionedCall_1");
+    CHECK(TF_GetCode(digits->status) == TF_OK && digits->meta_graph->length > 0);
+  } else {
+    CHECK(TF_GetCode(digits->status) != TF_OK && *TF_Message(digits->status));
+    CHECK(!digits->meta_graph->data && !TF_GraphNextOperation(digits->graph, &(size_t){0}));
+  }
+  return TF_GetCode(digits->status);
+}
+
+static inline void delete_digits(Digits *digits) {
+  delete_session(digits->session);
+  TF_DeleteSessionOptions(digits->options);
+  TF_DeleteBuffer(digits->meta_graph);
+  TF_DeleteGraph(digits->graph);
+  TF_DeleteStatus(digits->status);
+}
+
+static inline TF_Tensor *grey_images(int64_t count) { return filled(3, (int64_t[]){count, 8, 8, 1}, 4); }
+
+/* Loads the model, runs it on a grey image and deletes it. Gives the code of the first failure, if any. */
 static inline TF_Code classify(const char *folder, TF_Tensor **probabilities) {
-  return classify_with_hook(folder, probabilities, NULL);
+  Digits digits = new_digits();
+  TF_Code code = load_digits(&digits, folder);
+  *probabilities = NULL;
+  if (code == TF_OK) code = try_run(digits.session, digits.pixels, grey_images(1), digits.probabilities, probabilities);
+  delete_digits(&digits);
+  return code;
 }

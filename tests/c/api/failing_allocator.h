@@ -2,19 +2,17 @@
 #pragma once
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
+
+#include "client.h"
+#include "replacement.h"
 
 void *__interceptor_realloc(void *block, size_t size);
 void *__interceptor_calloc(size_t count, size_t size);
 int __interceptor_posix_memalign(void **block, size_t alignment, size_t size);
 
 static _Atomic bool is_counting;
-static _Atomic long allocations_left;
-
-/* The sanitizer allocates before it is ready to check anything. */
-#define REPLACEMENT __attribute__((visibility("default"), no_sanitize("address", "undefined")))
+static _Atomic long allocations_left = -1;
+static long allocations_spared = -1, refusals;
 
 /* Other callers are spared, since the sanitizer cannot start a thread without memory. */
 REPLACEMENT bool fails_for(void *caller) {
@@ -32,4 +30,25 @@ REPLACEMENT int posix_memalign(void **block, size_t alignment, size_t size) {
   return FAILS_NOW ? ENOMEM : __interceptor_posix_memalign(block, alignment, size);
 }
 
-static void set_counting(bool on) { is_counting = on; }
+/* Only allocations that are counted can fail. */
+static inline void set_counting(bool on) { is_counting = on; }
+
+/* The condition of a loop whose Nth pass fails its Nth allocation. It ends after a pass that made too few. */
+static inline bool fail_next_allocation(const char *work) {
+  if (allocations_spared < 0 || allocations_left < 0) {
+    allocations_left = ++allocations_spared;
+    return true;
+  }
+  CHECK(refusals > 0, "%s", work);
+  printf("     %s: %ld allocations failed in turn\n", work, allocations_spared);
+  allocations_left = allocations_spared = -1;
+  refusals = 0;
+  return false;
+}
+
+/* Says whether the work succeeded. It may fail only for want of memory. */
+static inline bool withstood(TF_Code code) {
+  CHECK(code == TF_OK || code == TF_RESOURCE_EXHAUSTED, "allocation %ld: code %d", allocations_spared, code);
+  refusals += code != TF_OK;
+  return code == TF_OK;
+}

@@ -96,21 +96,14 @@ static void read_pipeline(Work *work) {
 }
 
 static void test_each_allocation_may_fail(void) {
-  long failures = 0;
-  allocations_left = 0;
-  for (long spared = 0; allocations_left <= 0; spared++) {
+  while (fail_next_allocation("a pipeline")) {
     LOCAL_STATUS;
     Work work = {.context = new_context(false), .status = status};
     add_negation(work.context, 'f');
-    allocations_left = spared;
     read_pipeline(&work);
-    TF_Code code = TF_GetCode(status);
-    CHECK(code == TF_OK || code == TF_RESOURCE_EXHAUSTED, "allocation %ld: %s", spared, TF_Message(status));
-    failures += code != TF_OK;
+    withstood(TF_GetCode(status));
     delete_work(&work);
   }
-  CHECK(failures > 0);
-  allocations_left = -1;
 }
 
 static void *read_until_cancelled(void *op) {

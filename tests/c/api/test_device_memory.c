@@ -40,18 +40,12 @@ end:
 int main(void) {
   LOCAL_STATUS;
   Handle *one = matrix(1, 2);
-  long failures = 0;
   attempt(one, status); /* What the process sets up once is not under test. */
   CHECK_OK(status);
-  allocations_left = 0;
-  for (long spared = 0; allocations_left <= 0; spared++) {
-    allocations_left = spared;
+  while (fail_next_allocation("a parallel device")) {
     set_counting(true);
     attempt(one, status);
-    TF_Code code = TF_GetCode(status);
-    CHECK(code == TF_OK || code == TF_RESOURCE_EXHAUSTED, "allocation %ld: %s", spared, TF_Message(status));
-    failures += code != TF_OK;
+    withstood(TF_GetCode(status));
   }
-  CHECK(failures > 0);
   TFE_DeleteTensorHandle(one);
 }

@@ -61,18 +61,12 @@ end:
 static void test_each_allocation_may_fail(bool is_async) {
   LOCAL_STATUS;
   TFE_ContextOptions *options = TFE_NewContextOptions();
-  long failures = 0;
   TFE_ContextOptionsSetAsync(options, is_async);
-  allocations_left = 0;
-  for (long spared = 0; allocations_left <= 0; spared++) {
-    allocations_left = spared;
+  while (fail_next_allocation(is_async ? "asynchronous ops" : "eager ops")) {
     set_counting(true);
     attempt(options, status);
-    TF_Code code = TF_GetCode(status);
-    CHECK(code == TF_OK || code == TF_RESOURCE_EXHAUSTED, "allocation %ld: %s", spared, TF_Message(status));
-    failures += code != TF_OK;
+    withstood(TF_GetCode(status));
   }
-  CHECK(failures > 0);
   TFE_DeleteContextOptions(options);
 }
 

@@ -81,17 +81,10 @@ static int cube(Handle **x, Handle **results) {
 
 static void each_allocation_may_fail(void (*attempt)(TF_Status *), const char *what) {
   LOCAL_STATUS;
-  long failures = 0;
-  allocations_left = 0;
-  for (long spared = 0; allocations_left <= 0; spared++) {
-    allocations_left = spared;
+  while (fail_next_allocation(what)) {
     attempt(status);
-    TF_Code code = TF_GetCode(status);
-    CHECK(code == TF_OK || code == TF_RESOURCE_EXHAUSTED, "%s, allocation %ld: %s", what, spared, TF_Message(status));
-    failures += code != TF_OK;
+    withstood(TF_GetCode(status));
   }
-  CHECK(failures > 0);
-  printf("%s: %ld allocations failed\n", what, failures);
 }
 
 static TF_Buffer *definition_of(TF_Graph *graph) {
@@ -113,7 +106,7 @@ static void in_a_graph(TF_Status *status) {
   TF_Buffer *after = definition_of(library);
   if (TF_GetCode(status) == TF_OK) {
     graph_y = gradient;
-    allocations_left = 1;
+    allocations_left = 1; /* The graph has changed, so this pass is the last. */
   } else {
     CHECK(after->length == before->length && !memcmp(after->data, before->data, after->length));
   }

@@ -27,21 +27,16 @@ static void test_each_allocation_may_fail(const char *folder, int signature_coun
   CHECK(classify(example_file(""), &expected) == TF_OK);
 
   int descriptor = free_descriptor();
-  long failures = 0;
-  allocations_left = 0;
-  for (long spared = 0; allocations_left <= 0; spared++) {
-    allocations_left = spared;
+  while (fail_next_allocation("a model's save")) {
     set_counting(true);
     TFC_SaveSession(TFC_ModelSession(model), folder, &signature, signature_count, NULL, 0, status);
     set_counting(false);
-    TF_Code code = TF_GetCode(status);
-    CHECK(code == TF_OK || code == TF_RESOURCE_EXHAUSTED, "allocation %ld: %s", spared, TF_Message(status));
-    failures += code != TF_OK;
-    CHECK(classify(folder, &probabilities) == TF_OK, "allocation %ld", spared);
+    withstood(TF_GetCode(status));
+    CHECK(classify(folder, &probabilities) == TF_OK, "allocation %ld", allocations_spared);
     CHECK(memcmp(TF_TensorData(probabilities), TF_TensorData(expected), TF_TensorByteSize(expected)) == 0);
     TF_DeleteTensor(probabilities);
   }
-  CHECK(failures > 0 && free_descriptor() == descriptor);
+  CHECK(free_descriptor() == descriptor);
   TF_DeleteTensor(expected);
   TFC_DeleteModel(model);
   TF_DeleteStatus(status);

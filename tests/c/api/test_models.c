@@ -48,31 +48,27 @@ static void test_null_arrays_and_negative_counts(TF_Tensor *image) {
 /* So many outputs outgrow the scratch memory on the stack. */
 static void test_each_allocation_fails_in_turn(TF_Tensor *image, const TF_Tensor *expected) {
   const char *names[MANY_OUTPUTS];
-  long failures = 0;
   for (int i = 0; i < MANY_OUTPUTS; i++) names[i] = "probabilities";
-  for (long spared = 0; allocations_left <= 0; spared++) {
+  while (fail_next_allocation("a model by its signature")) {
     TF_Tensor *results[MANY_OUTPUTS] = {0};
-    allocations_left = spared;
     set_counting(true);
     TFC_Model *model = TFC_LoadModel(example_file(""), NULL, outcome);
     if (model) TFC_ModelRun(model, "serve", NULL, &image, 1, names, results, MANY_OUTPUTS, outcome);
     set_counting(false);
     TFC_DeleteModel(model);
-    TF_Code code = TF_GetCode(outcome);
-    failures += code != TF_OK;
+    bool has_results = withstood(TF_GetCode(outcome));
     for (int i = 0; i < MANY_OUTPUTS; i++) {
-      CHECK(code == TF_OK ? !memcmp(TF_TensorData(results[i]), TF_TensorData(expected), TF_TensorByteSize(expected))
-                          : code == TF_RESOURCE_EXHAUSTED && !results[i],
-            "allocation %ld: %s", spared, TF_Message(outcome));
+      CHECK(has_results ? !memcmp(TF_TensorData(results[i]), TF_TensorData(expected), TF_TensorByteSize(expected))
+                        : !results[i],
+            "allocation %ld: %s", allocations_spared, TF_Message(outcome));
       TF_DeleteTensor(results[i]);
     }
   }
-  CHECK(failures > 0);
 }
 
 int main(void) {
   setenv("TFC_NUM_THREADS", "1", 1);
-  TF_Tensor *expected, *image = filled(3, (int64_t[]){1, 8, 8, 1}, 4);
+  TF_Tensor *expected, *image = grey_images(1);
   outcome = TF_NewStatus();
   CHECK(classify(example_file(""), &expected) == TF_OK);
   test_null_objects();

@@ -100,21 +100,17 @@ int main(void) {
   LOCAL_STATUS;
   TFE_ContextOptions *options = TFE_NewContextOptions();
   TF_Tensor *one = TF_AllocateTensor(TF_FLOAT, NULL, 0, sizeof(float));
-  long failures = 0;
   *number_in(one) = 1;
   kernel_status = TF_NewStatus();
-  for (long spared = 0; allocations_left <= 0; spared++) {
+  while (fail_next_allocation("a custom op")) {
     char name[32];
-    snprintf(name, sizeof name, "Attempt%ld", spared);
-    allocations_left = spared;
+    snprintf(name, sizeof name, "Attempt%ld", allocations_spared);
     set_counting(true);
     attempt(name, options, one, status);
     /* A builder that could not be made is NULL, and is refused as such. */
-    CHECK(TF_GetCode(status) == TF_OK || TF_GetCode(status) == TF_RESOURCE_EXHAUSTED ||
-          strstr(TF_Message(status), "builder is NULL"));
-    failures += TF_GetCode(status) != TF_OK;
+    if (!strstr(TF_Message(status), "builder is NULL")) withstood(TF_GetCode(status));
   }
-  CHECK(TF_GetCode(status) == TF_OK && failures > 20);
+  CHECK_OK(status);
   TF_DeleteStatus(kernel_status);
   TF_DeleteTensor(one);
   TFE_DeleteContextOptions(options);

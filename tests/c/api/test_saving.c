@@ -8,17 +8,6 @@
 
 static TF_Status *status;
 
-static TF_Output constant(TF_Graph *graph, TF_Tensor *value) {
-  static int count;
-  char name[32];
-  snprintf(name, sizeof name, "constant%d", count++);
-  TF_OperationDescription *description = TF_NewOperation(graph, "Const", name);
-  TF_SetAttrType(description, "dtype", TF_TensorType(value));
-  TF_SetAttrTensor(description, "value", value, status);
-  TF_DeleteTensor(value);
-  return finish(description);
-}
-
 static TF_Output strings(TF_Graph *graph, int rank, int64_t count, const char **texts) {
   TF_Tensor *tensor = TF_AllocateTensor(TF_STRING, &count, rank, (size_t)count * sizeof(TF_TString));
   for (int i = 0; i < count; i++) TF_StringCopy((TF_TString *)TF_TensorData(tensor) + i, texts[i], strlen(texts[i]));
@@ -44,10 +33,7 @@ static const TF_Operation *add_merge(TF_Graph *graph, const char *source, const 
   return finish(description).oper;
 }
 
-static bool succeeded(void) {
-  CHECK(TF_GetCode(status) == TF_OK || TF_GetCode(status) == TF_RESOURCE_EXHAUSTED, "%s", TF_Message(status));
-  return TF_GetCode(status) == TF_OK;
-}
+static bool succeeded(void) { return withstood(TF_GetCode(status)); }
 
 static bool holds(const char *prefix, float expected) {
   TF_CheckpointReader *reader = TF_NewCheckpointReader(prefix, status);
@@ -75,33 +61,25 @@ static bool run_save(TF_Session *session, const TF_Operation *target, TF_Output 
 }
 
 static void test_saving(TF_Session *session, const TF_Operation *target, TF_Output input) {
-  long failures = 0;
-  allocations_left = 0;
-  for (long spared = 0; allocations_left <= 0; spared++) {
+  while (fail_next_allocation("a checkpoint's save")) {
     CHECK(run_save(session, target, input, 1, false));
-    allocations_left = spared;
     bool saved = run_save(session, target, input, 2, true);
-    CHECK(holds("saved/w", saved ? 2 : 1) && count_children("saved") == 2, "allocation %ld", spared);
-    failures += !saved;
+    CHECK(holds("saved/w", saved ? 2 : 1) && count_children("saved") == 2, "allocation %ld", allocations_spared);
   }
-  CHECK(failures > 0);
 }
 
 static void test_reading_and_removing(TF_Session *session, const TF_Operation *save, TF_Output input) {
-  long failures = 0;
-  allocations_left = 0;
-  for (long spared = 0; allocations_left <= 0; spared++) {
+  while (fail_next_allocation("a checkpoint's reading and removal")) {
     int64_t files, folders;
     CHECK(run_save(session, save, input, 3, false));
     TF_CreateDir("saved/inner", status);
-    allocations_left = spared;
     set_counting(true);
-    failures += !holds("saved/w", 3) + (count_children("saved") < 0);
+    holds("saved/w", 3);
+    count_children("saved");
     TF_DeleteRecursively("saved", &files, &folders, status);
     set_counting(false);
     CHECK(succeeded() == (access("saved", F_OK) != 0) && succeeded() == (files + folders == 0));
   }
-  CHECK(failures > 0);
 }
 
 int main(void) {

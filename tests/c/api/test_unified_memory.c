@@ -53,17 +53,11 @@ end:
 int main(void) {
   LOCAL_STATUS;
   TF_AbstractTensor *input = TF_CreateAbstractTensorFromEagerTensor(matrix(3, 2), status);
-  long failures = 0;
-  allocations_left = 0;
-  for (long spared = 0; allocations_left <= 0; spared++) {
-    allocations_left = spared;
+  while (fail_next_allocation("the unified API")) {
     set_counting(true);
     attempt(input, status);
-    TF_Code code = TF_GetCode(status);
-    CHECK(code == TF_OK || code == TF_RESOURCE_EXHAUSTED, "allocation %ld: %s", spared, TF_Message(status));
-    failures += code != TF_OK;
+    withstood(TF_GetCode(status));
   }
-  CHECK(failures > 0);
   CHECK_OK(status);
   TF_DeleteAbstractTensor(input);
 }

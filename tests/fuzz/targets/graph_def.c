@@ -81,7 +81,8 @@ static void exercise_graph(TF_Graph *graph) {
   TF_Session *session = TF_NewSession(graph, options, status);
   TF_DeleteSessionOptions(options);
   if (!is_ok()) return;
-  Request request = whole_graph(graph), start = {.targets = {TF_GraphOperationByName(graph, "init")}, .target_count = 1};
+  Request request = whole_graph(graph),
+          start = {.targets = {TF_GraphOperationByName(graph, "init")}, .target_count = 1};
   if (start.targets[0]) run_request(session, &start);
   run_request(session, &request);
   if (is_ok()) run_request(session, &request); /* Now with a plan, and with the state that the first run left. */

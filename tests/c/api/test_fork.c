@@ -3,7 +3,7 @@
 
 #include "eager.h"
 
-enum { BUSY_THREADS = 4, FORKS = 40, SECONDS_UNTIL_HUNG = 60 };
+enum { BUSY_THREADS = 4, FORKS = 40, SIDE_FOR_WORKERS = 192, SECONDS_UNTIL_HUNG = 60 };
 
 static TFE_Context *context;
 static TF_Session *session;
@@ -48,6 +48,18 @@ static void test_queued_ops_run_only_in_the_parent(void) {
   TFE_DeleteExecutor(executor);
 }
 
+static void test_old_and_new_sessions_get_workers(TF_Graph *graph) {
+  pid_t child;
+  use_everything('p', SIDE_FOR_WORKERS);
+  bool is_in_child = is_child(&child);
+  TF_Session *fresh = new_session(graph);
+  use_everything('p', SIDE_FOR_WORKERS);
+  check_all_equal(run(fresh, x, square_matrix(1, SIDE_FOR_WORKERS), product), SIDE_FOR_WORKERS);
+  delete_session(fresh);
+  if (is_in_child) _exit(0);
+  await_success(child);
+}
+
 static void *keep_busy(void *unused) {
   TFE_ContextSetThreadLocalDevicePlacementPolicy(context, TFE_DEVICE_PLACEMENT_WARN);
   char name = (char)('A' + started++);
@@ -77,10 +89,8 @@ static void test_forking(int busy_threads, int forks) {
   for (int i = 0; i < busy_threads; i++) pthread_join(threads[i], NULL);
 }
 
-/* The sanitizer's own locks do not survive a fork among busy threads, so tests/eager/test_fork.py runs that part, by
- * giving an argument to a plain build. */
-int main(int argc, char **argv) {
-  (void)argv;
+int main(void) {
+  setenv("TFC_NUM_THREADS", "3", 1);
   TF_Graph *graph = TF_NewGraph();
   x = placeholder(graph, "x");
   product = binary(graph, "MatMul", "product", x, x);
@@ -88,7 +98,10 @@ int main(int argc, char **argv) {
   context = new_context(false);
   test_forking(0, 1);
   test_queued_ops_run_only_in_the_parent();
-  if (argc > 1) test_forking(BUSY_THREADS, FORKS);
+  test_old_and_new_sessions_get_workers(graph);
+#ifndef __SANITIZE_ADDRESS__ /* Its own locks do not survive a fork among busy threads. */
+  test_forking(BUSY_THREADS, FORKS);
+#endif
   TFE_DeleteContext(context);
   delete_session(session);
   TF_DeleteGraph(graph);
