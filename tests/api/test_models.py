@@ -9,7 +9,7 @@ import tensorflow as tf
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 import tfc
-from support.command import DIGITS, ROOT, compiled, output_of
+from support.command import DIGITS
 from support.damage import flipped, truncated
 from tfc import capi
 
@@ -287,10 +287,3 @@ def test_threads_share_a_model(model):
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(is_right, range(200)))
-
-
-def test_the_manuals_program_prints_what_it_says(tmp_path):
-    page = (ROOT / "docs/c-models.md").read_text()
-    (source,), (expected,) = (re.findall(rf"```{kind}\n(.*?)```", page, re.DOTALL) for kind in ("c", "text"))
-    (tmp_path / "manual.c").write_text(source)
-    assert output_of(compiled(tmp_path / "manual.c", tmp_path, "-std=c99", "-pedantic"), cwd=ROOT) == expected

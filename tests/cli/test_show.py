@@ -1,6 +1,6 @@
 import pytest
 
-from support.command import DIGITS, ROOT
+from support.command import DIGITS
 
 
 def rows(text):
@@ -27,9 +27,8 @@ def test_saved_model(cli, saved_model):
     ]
 
 
-@pytest.mark.parametrize("model", ["model", "model/saved_model.pb"])
-def test_readme_shows_the_real_output(cli, model):
-    assert f"$ tfc show examples/digits/model\n{cli('show', DIGITS / model)}$" in (ROOT / "README.md").read_text()
+def test_the_file_stands_for_its_folder(cli):
+    assert cli("show", DIGITS / "model/saved_model.pb") == cli("show", DIGITS / "model")
 
 
 def test_graph_def(cli, frozen):

@@ -16,6 +16,8 @@ import tensorflow as tf
 
 import tfc
 from support import audio_networks as networks
+from support.command import ROOT
+from support.manual import shell, snippet_with
 
 HERE = Path(__file__).with_name("essentia")
 LIBRARIES = "essentia_tensorflow.libs"
@@ -120,9 +122,9 @@ def outcomes():
         install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
         subprocess.run([*install, "--target", folder / "bundled", "-r", HERE / "requirements.txt"], check=True)
         shutil.copytree(folder / "bundled", folder / "swapped", copy_function=os.link)
-        (hashed,) = (folder / "swapped" / LIBRARIES).glob("libtensorflow-*")
-        hashed.unlink()
-        hashed.symlink_to(tfc.get_library())
+        swap = snippet_with(LIBRARIES, "docs/clients.md")
+        code, output = shell(swap, folder, PYTHONPATH=f"{folder / 'swapped'}:{ROOT}")
+        assert code == 0, output
         (folder / "jobs").write_bytes(pickle.dumps({run: job(*run, folder) for run in RUNS}))
         return run_jobs(folder / "bundled", folder / "jobs"), run_jobs(folder / "swapped", folder / "jobs")
 

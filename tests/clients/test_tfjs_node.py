@@ -5,7 +5,6 @@ import re
 import shutil
 import struct
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,7 @@ from tensorflow.python.framework import op_def_registry
 from support.compare import assert_close
 from support.events import read_events
 from support.image_files import frame, gif
+from support.manual import shell, snippet_with
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = "node_modules/@tensorflow/tfjs-node"
@@ -32,8 +32,8 @@ def project(tmp_path_factory):
     """Made by the very commands that the manual gives, after the pinned install."""
     folder = shutil.copytree(Path(__file__).with_name("tfjs"), tmp_path_factory.mktemp("tfjs") / "project")
     run("npm", "ci", "--no-audit", "--no-fund", cwd=folder)
-    (commands,) = re.findall(rf"^cd {PACKAGE}\n[^`]*", (ROOT / "docs/clients.md").read_text(), re.MULTILINE)
-    run("bash", "-ec", f'tfc() {{ "$0" -m tfc "$@"; }}\n{commands}', sys.executable, cwd=folder)
+    code, output = shell(snippet_with(PACKAGE, "docs/clients.md"), folder)
+    assert code == 0, output
     return folder
 
 

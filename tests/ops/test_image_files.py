@@ -9,9 +9,9 @@ import tensorflow as tf
 
 import tfc
 from support.client import Code, Library, StatusError
-from support.image_files import bmp
 from support.compare import fails_with, run_op
 from support.damage import flipped, truncated
+from support.image_files import bmp
 
 GRAY, RGB, PALETTE, GRAY_ALPHA, RGBA = 0, 2, 3, 4, 6
 PNG_CHANNELS = {GRAY: 1, RGB: 3, PALETTE: 1, GRAY_ALPHA: 2, RGBA: 4}

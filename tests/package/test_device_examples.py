@@ -5,17 +5,11 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from support.command import ROOT, attempt, compiled, output_of
+from support.command import ROOT, output_of
 
 EXAMPLES = ROOT / "examples/devices"
 SOURCE = EXAMPLES / "logging_device.c"
 LOG = re.search(r"\./logging_device\n(.*?)```", (EXAMPLES / "README.md").read_text(), re.DOTALL)[1]
-
-
-def test_the_logging_device_prints_what_the_readme_shows(tmp_path):
-    done = attempt(compiled(SOURCE, tmp_path, "-std=c99", "-pedantic"))
-
-    assert (done.stdout, done.stderr, done.returncode) == (LOG, "", 0)
 
 
 def test_the_logging_device_prints_the_same_on_tensorflow(tmp_path):

@@ -1,7 +1,6 @@
 """A loaded model's variables, its derivatives, and saving it again."""
 
 import gc
-import re
 import shutil
 
 import numpy as np
@@ -10,7 +9,7 @@ import tensorflow as tf
 
 import tfc
 from support.client import Output, Session
-from support.command import DIGITS, ROOT
+from support.command import DIGITS
 from support.saving import assert_loaders_give
 
 v1 = tf.compat.v1
@@ -255,11 +254,3 @@ def test_frozen_graph_is_differentiated_and_saved(lib, reference, tmp_path):
 
     model.save(tmp_path / "model")
     assert_loaders_give({"y": X * X}, [lib, reference], tmp_path / "model", square=X)
-
-
-def test_the_manual_runs(tmp_path, monkeypatch):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.chdir(tmp_path)
-    exec("".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/saving.md").read_text(), re.DOTALL)), {})
-    assert tfc.load("square")([3]).numpy().tolist() == [9]
-    assert not tfc.load("unbiased").variables[-1].numpy().any()

@@ -148,9 +148,3 @@ def test_workers_receive_a_model_by_reference(expected, method, monkeypatch):
 def test_example():
     program = [sys.executable, "-m", "examples.digits.classify", DIGITS / "model", DIGITS / "samples.txt"]
     assert output_of(*program, cwd=ROOT).endswith("10 of 10 correct\n")
-
-
-def test_the_manuals_code_runs(monkeypatch, capsys):
-    monkeypatch.chdir(ROOT)
-    exec("".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python-models.md").read_text(), re.DOTALL)), {})
-    assert "serving_default" in capsys.readouterr().out

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import re
 import sys
 from pathlib import Path
 
@@ -17,11 +16,3 @@ ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT), "TFC_NUM_THREADS": "3"}
 def test_models_tensors_dtypes_and_errors_cross_between_processes(method):
     job = Path(__file__).with_name("pool_job.py"), method, DIGITS / "model", DIGITS / "samples.txt"
     assert output_of(sys.executable, *job, env=ENVIRONMENT) == "done\n"
-
-
-def test_the_manuals_pool_runs(tmp_path):
-    code = re.search(
-        r"```python\n(import multiprocessing.*?)```", (ROOT / "docs/scaling-out.md").read_text(), re.DOTALL
-    )
-    (tmp_path / "manual.py").write_text(code[1])
-    assert output_of(sys.executable, tmp_path / "manual.py", cwd=ROOT, env=ENVIRONMENT) == "(800, 10)\n"

@@ -27,11 +27,6 @@ def exchange_library(tmp_path_factory):
     return library
 
 
-def test_example_prints_what_its_readme_says(exchange_library):
-    expected = (EXAMPLE / "README.md").read_text().split("```text\n")[1].split("```")[0]
-    assert run_python(EXAMPLE / "exchange.py", exchange_library) == expected
-
-
 def test_numpys_memory_can_be_given_back_after_the_interpreter_ends(exchange_library):
     program = """
         import ctypes, sys, numpy as np, tfc

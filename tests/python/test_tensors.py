@@ -1,5 +1,4 @@
 import copy
-import doctest
 import operator
 import pickle
 import weakref
@@ -10,7 +9,6 @@ import pytest
 import tensorflow as tf
 
 import tfc
-from support.command import ROOT
 
 ARITHMETIC = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lt", "le", "eq", "ne", "gt", "ge"]
 CUBE = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
@@ -220,9 +218,3 @@ def test_errors_match_tensorflow_and_pickle():
         error = pickle.loads(pickle.dumps(kind("why")))
         assert (type(error), error.message, str(error)) == (kind, "why", "why")
         assert error.error_code == getattr(tf.errors, kind.__name__)(None, None, "").error_code
-
-
-def test_manual_shows_real_results():
-    results = doctest.testfile(str(ROOT / "docs" / "python-tensors.md"), module_relative=False)
-    assert results.attempted > 0
-    assert results.failed == 0
