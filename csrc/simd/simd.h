@@ -58,7 +58,6 @@ SIMD_INLINE vfloat v_zero(void) { return (vfloat){0}; }
 SIMD_INLINE vfloat v_select(vint mask, vfloat a, vfloat b) { return (vfloat)((mask & (vint)a) | (~mask & (vint)b)); }
 SIMD_INLINE vfloat v_abs(vfloat x) { return (vfloat)((vint)x & INT32_MAX); }
 SIMD_INLINE vfloat v_from_int(vint x) { return __builtin_convertvector(x, vfloat); }
-SIMD_INLINE vint v_truncate_to_int(vfloat x) { return __builtin_convertvector(x, vint); }
 
 /* Keeps NaN, which a limit must not be. A zero that equals a limit may take its sign. */
 SIMD_INLINE vfloat v_clamp(vfloat x, vfloat low, vfloat high) {

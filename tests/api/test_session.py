@@ -140,6 +140,20 @@ def test_absent_gpu_needs_soft_placement(either_lib):
     assert Session(graph, allow_soft_placement=True).run("y", {"x": X}).tolist() == [1, 4]
 
 
+def run_on(lib, device):
+    graph_def = squares(lib).graph.graph_def()
+    graph_def.node[1].device = device
+    return Session(Graph(lib, graph_def)).run("y", {"x": X}).tolist()
+
+
+def test_a_device_is_known_by_its_type(either_lib):
+    for device in "/cpu:0", "/device:CPU:*", "/job:localhost/task:0", "/device:*":
+        assert run_on(either_lib, device) == [1, 4]
+    for device in "/job:cpu_pool/device:GPU:0", "/device:NOT_A_CPU:0", "/nonsense":
+        with fails_with(Code.INVALID_ARGUMENT):
+            run_on(either_lib, device)
+
+
 def test_config_may_ask_for_threads_and_gpus(either_lib):
     threads = {"intra_op_parallelism_threads": 1, "inter_op_parallelism_threads": 2}
     session = squares(either_lib, gpu_options={"allow_growth": True}, device_count={"GPU": 0}, **threads)

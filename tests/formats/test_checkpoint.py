@@ -1,8 +1,10 @@
+import struct
 from pathlib import Path
 
 import numpy as np
 import pytest
 import tensorflow as tf
+from google.protobuf.internal.encoder import _VarintBytes as varint
 
 from support.checkpoints import DATA
 from support.client import Code, Graph, Session, StatusError
@@ -132,3 +134,42 @@ def test_damage_never_changes_a_value(lib, rng, prefix, capfd, suffix, damage):
     # Only the padding in the index's footer is not covered by a checksum.
     assert all(outcomes) and len(outcomes) <= (36 if (suffix, damage) == (".index", flipped) else 0)
     assert capfd.readouterr() == ("", "")
+
+
+def masked_crc32c(data):
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)
+    crc ^= 0xFFFFFFFF
+    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+
+
+def write_index(prefix, rows, padding=0, repeats=1):
+    """One block of (shared bytes, rest of the key, value), which the table's own index lists `repeats` times."""
+    table = bytearray()
+
+    def add_block(rows, aids=1):
+        block = b"".join(varint(n) + varint(len(key)) + varint(len(value)) + key + value for n, key, value in rows)
+        block += bytes(4 * aids) + struct.pack("<IB", aids, 0)
+        handle = varint(len(table)) + varint(len(block) - 1)
+        table.extend(block + struct.pack("<I", masked_crc32c(block)))
+        return handle
+
+    handle = add_block(rows, 1 + padding // 4)
+    footer = add_block([]) + add_block([(0, struct.pack(">I", i), handle) for i in range(repeats)])
+    Path(f"{prefix}.index").write_bytes(table + footer.ljust(40, b"\0") + struct.pack("<Q", 0xDB4775248B80FB57))
+
+
+@pytest.mark.parametrize(
+    ("index", "symptom"),
+    [
+        ({"rows": [(n, b"a", b"") for n in range(5000)]}, "expand"),
+        ({"rows": [], "padding": 9000, "repeats": 99}, "overlap"),
+    ],
+)
+def test_a_small_index_cannot_ask_for_much_work(lib, prefix, index, symptom):
+    write_index(prefix, **index)
+    with fails_with(Code.DATA_LOSS, symptom):
+        restore(lib, prefix, "a")

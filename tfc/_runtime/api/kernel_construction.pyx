@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t
 
-from tfc._runtime.api.support cimport begin_call, buffer_from, client_tensors_delete, tensor_for_client
+from tfc._runtime.api.support cimport attr_tensors_for_client, begin_call, buffer_from
 from tfc._runtime.core.attribute cimport Attr, attrs_find
 from tfc._runtime.core.base cimport (
     WireWriter, copy_bytes, slice_of, wire_append, wire_put_bytes, wire_writer, wire_written,
@@ -15,7 +15,6 @@ from tfc._runtime.core.shape cimport UNKNOWN, shape_text
 from tfc._runtime.core.status cimport Status, not_null, status_fail, status_pass_on
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.formats.attr_value cimport FUNCTION_REF_ATTRS, FUNCTION_REF_NAME, attr_map_write
-from tfc._runtime.formats.tensor_proto cimport tensor_proto_parse
 from tfc._runtime.plugins.instance cimport Construction, plugin_attr
 from tfc._runtime.plugins.public_types cimport TF_StringView, view_of
 
@@ -180,15 +179,7 @@ cdef public void TF_OpKernelConstruction_GetAttrTensorShape(Construction* self, 
 cdef void get_tensors(const Construction* self, const char* name, bint is_list, Tensor** values, int most,
                       Status* status) noexcept nogil:
     cdef const Attr* attr = find(self, name, TF_ATTR_TENSOR, is_list, values, max(most, 0), status)
-    cdef Tensor parsed
-    cdef int i
-    for i in range(count_of(attr, most)):
-        values[i] = NULL
-        if tensor_proto_parse(attr.values.strings[i], &parsed, status):
-            values[i] = tensor_for_client(&parsed, status)
-        if values[i] == NULL:
-            client_tensors_delete(values, i)
-            return
+    attr_tensors_for_client(attr, values, count_of(attr, most), status)
 
 
 cdef public void TF_OpKernelConstruction_GetAttrTensor(Construction* self, const char* name, Tensor** value,

@@ -2,9 +2,7 @@
 
 from libc.stdint cimport int64_t
 
-from tfc._runtime.api.support cimport (
-    begin_call, buffer_delete, buffer_fill, buffer_from, client_tensors_delete, tensor_for_client,
-)
+from tfc._runtime.api.support cimport attr_tensors_for_client, begin_call, buffer_delete, buffer_fill, buffer_from
 from tfc._runtime.core.attribute cimport Attr, attr_type_name, attrs_find
 from tfc._runtime.core.base cimport WireWriter, copy_bytes, slice_of, wire_writer
 from tfc._runtime.core.public_types cimport (
@@ -15,7 +13,7 @@ from tfc._runtime.core.shape cimport UNKNOWN
 from tfc._runtime.core.status cimport Status, either, not_null, status_clear, status_fail
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.formats.attr_value cimport attr_value_write
-from tfc._runtime.formats.tensor_proto cimport shape_proto_write, tensor_proto_parse
+from tfc._runtime.formats.tensor_proto cimport shape_proto_write
 from tfc._runtime.graph.graph cimport Operation
 
 
@@ -234,15 +232,7 @@ cdef public void TF_OperationGetAttrTensorShapeProtoList(Operation* operation, c
 cdef void get_tensors(const Operation* operation, const char* name, bint is_list, Tensor** values, int most,
                       Status* status) noexcept nogil:
     cdef const Attr* attr = find_value(operation, name, TF_ATTR_TENSOR, is_list, status)
-    cdef Tensor parsed
-    cdef int i
-    for i in range(count_of(attr, values, most, status)):
-        values[i] = NULL
-        if tensor_proto_parse(attr.values.strings[i], &parsed, status):
-            values[i] = tensor_for_client(&parsed, status)
-        if values[i] == NULL:
-            client_tensors_delete(values, i)
-            return
+    attr_tensors_for_client(attr, values, count_of(attr, values, most, status), status)
 
 
 cdef public void TF_OperationGetAttrTensor(Operation* operation, const char* name, Tensor** value,

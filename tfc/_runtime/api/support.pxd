@@ -2,6 +2,7 @@
 
 from libc.string cimport memset
 
+from tfc._runtime.core.attribute cimport Attr
 from tfc._runtime.core.base cimport Slice, WireWriter, slice_make, slice_of
 from tfc._runtime.core.public_types cimport TF_Buffer
 from tfc._runtime.core.status cimport Status, not_null, status_clear
@@ -46,6 +47,8 @@ cdef extern Tensor* tensor_for_client(Tensor* value, Status* status) noexcept no
 
 # The same for several values: all of them or, leaving NULLs, none.
 cdef extern bint tensors_for_client(Tensor* values, Tensor** tensors, int count, Status* status) noexcept nogil
+
+cdef extern void attr_tensors_for_client(const Attr* attr, Tensor** values, int count, Status* status) noexcept nogil
 
 # Deletes them and leaves NULLs.
 cdef extern void client_tensors_delete(Tensor** tensors, int count) noexcept nogil

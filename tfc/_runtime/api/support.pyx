@@ -1,5 +1,6 @@
 from libc.string cimport memset
 
+from tfc._runtime.core.attribute cimport Attr
 from tfc._runtime.core.base cimport (
     Slice, WireWriter, memory_alloc, memory_alloc_zeroed, memory_free, wire_append, wire_writer, wire_writer_free,
 )
@@ -11,6 +12,7 @@ from tfc._runtime.core.tensor cimport (
 )
 from tfc._runtime.eager.handle cimport Handle
 from tfc._runtime.formats.config cimport SessionConfig
+from tfc._runtime.formats.tensor_proto cimport tensor_proto_parse
 from tfc._runtime.graph.request cimport Request, request_check
 from tfc._runtime.plan.session cimport Session
 
@@ -86,6 +88,18 @@ cdef bint tensors_for_client(Tensor* values, Tensor** tensors, int count, Status
     if not succeeded:
         client_tensors_delete(tensors, count)
     return succeeded
+
+
+cdef void attr_tensors_for_client(const Attr* attr, Tensor** values, int count, Status* status) noexcept nogil:
+    cdef Tensor parsed
+    cdef int i
+    for i in range(count):
+        values[i] = NULL
+        if tensor_proto_parse(attr.values.strings[i], &parsed, status):
+            values[i] = tensor_for_client(&parsed, status)
+        if values[i] == NULL:
+            client_tensors_delete(values, i)
+            return
 
 
 cdef void client_tensors_delete(Tensor** tensors, int count) noexcept nogil:

@@ -2,6 +2,7 @@ from libc.stdint cimport int64_t
 from libc.stdio cimport snprintf
 from libc.string cimport memset
 
+from tfc._runtime.autodiff.array_flows cimport handles_tensor_array, is_tensor_array_flow
 from tfc._runtime.autodiff.backpropagation cimport Question
 from tfc._runtime.autodiff.builder cimport Builder, Term, builder_clear, builder_start
 from tfc._runtime.autodiff.dataflow cimport (
@@ -11,9 +12,7 @@ from tfc._runtime.autodiff.dataflow cimport (
 from tfc._runtime.autodiff.record cimport Record
 from tfc._runtime.autodiff.rule cimport Rule
 from tfc._runtime.autodiff.tape cimport Tape, tape_new, tape_observe, tape_record, tape_watch
-from tfc._runtime.autodiff.twins cimport (
-    Twins, find_unrepeatable, handles_tensor_array, is_tensor_array_flow, twin_of, twins_add, twins_of_node,
-)
+from tfc._runtime.autodiff.twins cimport Twins, find_unrepeatable, twin_of, twins_add, twins_of_node
 from tfc._runtime.core.base cimport (
     Arena, arena_empty, arena_free, hash_map_empty, hash_map_free, hash_map_get, slice_of,
 )

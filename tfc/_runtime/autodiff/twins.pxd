@@ -1,5 +1,5 @@
 # TF1's loops are differentiated through twins: new nodes that compute the same by ops that have rules. A loop's twin is
-# a While, and that of a choice in it an If. The twin of a TensorArray's flow, the float that orders its ops, is a list.
+# a While, and that of a choice in it an If. The twin of a TensorArray's flow is a list.
 
 from tfc._runtime.autodiff.builder cimport Builder, Term
 from tfc._runtime.autodiff.dataflow cimport Construct, Dataflow
@@ -23,11 +23,6 @@ cdef extern bint twins_add(Twins* self, Operation* node) noexcept nogil
 # NULL if the node has none.
 cdef inline Term** twins_of_node(const Twins* self, const Operation* node) noexcept nogil:
     return <Term**>hash_map_get(&self.outputs, operation_key(node))
-
-# Whether the node is one of a TensorArray's ops, or passes a flow on.
-cdef extern bint handles_tensor_array(Operation* node) noexcept nogil
-
-cdef extern bint is_tensor_array_flow(TF_Output output) noexcept nogil
 
 # A node that a twin could not run a second time with the same outcome, or NULL.
 cdef extern Operation* find_unrepeatable(const Construct* loop) noexcept nogil

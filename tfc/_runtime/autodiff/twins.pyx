@@ -1,6 +1,10 @@
 from libc.string cimport memset
 
 from tfc._runtime.autodiff.algebra cimport int32_scalar, int_vector
+from tfc._runtime.autodiff.array_flows cimport (
+    ARRAY_CONCAT, ARRAY_GATHER, ARRAY_NEW, ARRAY_READ, ARRAY_SCATTER, ARRAY_SPLIT, ARRAY_WRITE, NO_ARRAY_OP, ArrayOp,
+    array_op, find_untaken_write, is_alias,
+)
 from tfc._runtime.autodiff.bodies cimport (
     Body, Caller, TermList, body_argument, body_close, body_is_stateful, body_open, body_publish, list_add, with_dtypes,
     with_shapes,
@@ -10,22 +14,22 @@ from tfc._runtime.autodiff.builder cimport (
     draft_new, draft_set, nth, term_of_handle, with_function, with_int,
 )
 from tfc._runtime.autodiff.dataflow cimport (
-    Construct, NodeSet, Sequence, branch_of, dataflow_construct, input_of, input_with_role, is_loop_switch, node_at,
-    node_set_add, node_set_free, node_set_has, refuse_node, role_of, sequence_add, sequence_free,
+    Construct, Sequence, branch_of, dataflow_construct, input_of, input_with_role, is_loop_switch, node_at,
+    node_set_has, refuse_node, role_of, sequence_add, sequence_free,
 )
 from tfc._runtime.core.attribute cimport attrs_find
-from tfc._runtime.core.base cimport hash_map_empty, hash_map_free, hash_map_put, slice_of, vector_empty
+from tfc._runtime.core.base cimport hash_map_empty, hash_map_free, hash_map_put, slice_of
 from tfc._runtime.core.dtype cimport OBJECT_TYPES, dtype_in
-from tfc._runtime.core.public_types cimport TF_FLOAT, TF_INT32, TF_VARIANT
+from tfc._runtime.core.public_types cimport TF_INT32, TF_VARIANT
 from tfc._runtime.core.shape cimport UNKNOWN, Shape
-from tfc._runtime.core.status cimport Status, allocated, arena_new, either
+from tfc._runtime.core.status cimport allocated, arena_new, either
 from tfc._runtime.eager.handle cimport Handle
-from tfc._runtime.graph.graph cimport Edge, Operation, TF_Output, edge_link, edge_unlink, output_tensor
+from tfc._runtime.graph.graph cimport Edge, Operation, TF_Output, edge_link, edge_unlink
 from tfc._runtime.graph.operation cimport operation_check_runnable
 from tfc._runtime.graph.request cimport operation_key
 from tfc._runtime.ops.dataflow_roles cimport (
-    DATAFLOW_ENTER, DATAFLOW_EXIT, DATAFLOW_FORWARD, DATAFLOW_MERGE, DATAFLOW_NEXT_ITERATION, DATAFLOW_NONE,
-    DATAFLOW_SWITCH, DataflowRole,
+    DATAFLOW_ENTER, DATAFLOW_EXIT, DATAFLOW_MERGE, DATAFLOW_NEXT_ITERATION, DATAFLOW_NONE, DATAFLOW_SWITCH,
+    DataflowRole,
 )
 from tfc._runtime.ops.invoke cimport blame_node
 from tfc._runtime.ops.registry cimport op_type_is
@@ -38,53 +42,10 @@ from tfc._runtime.tracing.tracer cimport tracer_symbol
 cdef enum:
     MAX_NESTING = 50
 
-cdef enum ArrayOp:
-    NO_ARRAY_OP
-    ARRAY_NEW
-    ARRAY_WRITE
-    ARRAY_SCATTER
-    ARRAY_SPLIT
-    ARRAY_READ
-    ARRAY_GATHER
-    ARRAY_CONCAT
-    ARRAY_SIZE
-
 # One function of a construct's twin. Its arguments stand for the gates.
 cdef struct Part:
     Body body
     Twins twins
-
-
-cdef ArrayOp array_op(const Operation* node) noexcept nogil:
-    cdef (const char*)[8] names = ["TensorArrayV3", "TensorArrayWriteV3", "TensorArrayScatterV3", "TensorArraySplitV3",
-                                   "TensorArrayReadV3", "TensorArrayGatherV3", "TensorArrayConcatV3",
-                                   "TensorArraySizeV3"]
-    cdef int i
-    for i in range(8 if node.type.signature.name[0] == c"T" else 0):
-        if op_type_is(&node.type, names[i]):
-            return <ArrayOp>(ARRAY_NEW + i)
-    return NO_ARRAY_OP
-
-
-cdef bint is_alias(const Operation* node) noexcept nogil:
-    return role_of(node) == DATAFLOW_FORWARD or op_type_is(&node.type, "Identity")
-
-
-cdef bint is_tensor_array_flow(TF_Output output) noexcept nogil:
-    cdef Operation* node
-    cdef size_t _step
-    if output_tensor(output).dtype != TF_FLOAT or output_tensor(output).shape.rank > 0:
-        return False
-    for _step in range(output.oper.graph.operations.count):
-        node = output.oper
-        if node.input_count == 0 or (role_of(node) == DATAFLOW_NONE and not is_alias(node)):
-            return ARRAY_NEW <= array_op(node) <= ARRAY_SPLIT
-        output = input_of(node, role_of(input_of(node, 0).oper) == DATAFLOW_NEXT_ITERATION and node.input_count > 1)
-    return False
-
-
-cdef bint handles_tensor_array(Operation* node) noexcept nogil:
-    return array_op(node) != NO_ARRAY_OP or is_tensor_array_flow(TF_Output(node, 0))
 
 
 cdef bint is_repeatable(const Operation* node) noexcept nogil:
@@ -195,42 +156,14 @@ cdef Term* use_list(Twins* self, const Operation* node, Term* items) noexcept no
     return apply("TensorListLength", items)
 
 
-cdef void find_taken_flows(const NodeSet* relevant, NodeSet* taken, Status* status) noexcept nogil:
-    """The nodes from which a flow leads to an op of its array."""
-    cdef const Operation* node
-    cdef size_t i
-    cdef int input
-    for i in range(relevant.nodes.count):
-        node = node_at(&relevant.nodes, i)
-        if array_op(node) > ARRAY_NEW:
-            node_set_add(taken, input_of(node, node.input_count - 1).oper, status)
-    i = 0
-    while i < taken.nodes.count:
-        node = node_at(&taken.nodes, i)
-        for input in range(node.input_count if role_of(node) != DATAFLOW_NONE or is_alias(node) else 0):
-            node_set_add(taken, input_of(node, input).oper, status)
-        i += 1
-
-
-cdef void check_writes_are_taken(Twins* self) noexcept nogil:
-    """A list would miss a write that only a control edge leads from."""
-    cdef const NodeSet* relevant = &self.dataflow.relevant
-    cdef NodeSet taken = NodeSet(vector_empty(), hash_map_empty())
-    cdef const Operation* node
-    cdef size_t i
-    find_taken_flows(relevant, &taken, self.builder.status)
-    for i in range(relevant.nodes.count):
-        node = node_at(&relevant.nodes, i)
-        if ARRAY_WRITE <= array_op(node) <= ARRAY_SPLIT and not node_set_has(&taken, node):
-            refuse(self, node, "the ops that follow it do not take its flow")
-    node_set_free(&taken)
-
-
 cdef void copy_array_op(Twins* self, Operation* node) noexcept nogil:
     cdef Term* last = twin_input(self, node, node.input_count - 1)
+    cdef const Operation* missed
     cdef const Shape* shape
     if array_op(node) == ARRAY_NEW:
-        check_writes_are_taken(self)
+        missed = find_untaken_write(&self.dataflow.relevant, self.builder.status)
+        if missed != NULL:
+            refuse(self, missed, "the ops that follow it do not take its flow")
         shape = attrs_find(node.attrs, slice_of("element_shape")).values.shapes
         set_twin(self, node, 1, finish_for_array(draft("TensorListReserve", item_shape(self.builder, shape, 0), last),
                                                  node))

@@ -13,6 +13,9 @@ cdef inline const char* cpu_name() noexcept nogil:
 # Whether a name may mean the device with this full name, if only by leaving it open.
 cdef extern bint device_matches(const char* device_name, const char* full_name) noexcept nogil
 
+# Whether a name is well formed, and may mean some CPU of some task.
+cdef extern bint device_may_be_cpu(const char* device_name) noexcept nogil
+
 # TF_INVALID_ARGUMENT unless the name gives a job, a replica, a task, a type and a number.
 cdef extern bint device_read_full_name(const char* device_name, Slice* type, int* number, Status* status) noexcept nogil
 

@@ -76,6 +76,11 @@ cdef bint device_matches(const char* device_name, const char* full_name) noexcep
         parse(device_name, fields) and fields_match(fields, full_name, FIELD_COUNT))
 
 
+cdef bint device_may_be_cpu(const char* device_name) noexcept nogil:
+    cdef Slice fields[FIELD_COUNT]
+    return parse(device_name, fields) and (fields[<int>TYPE].size == 0 or slice_is(fields[<int>TYPE], "CPU"))
+
+
 cdef bint read_number(const Slice* fields, int* number) noexcept nogil:
     if fields[<int>TYPE].size == 0 or not 0 < fields[<int>NUMBER].size <= MOST_DIGITS:
         return False

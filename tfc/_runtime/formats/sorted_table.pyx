@@ -13,6 +13,7 @@ from tfc._runtime.core.status cimport Status, status_fail, status_out_of_memory
 cdef enum:
     MAGIC_BYTES = 8
     FOOTER_BYTES = TABLE_HANDLE_BYTES + MAGIC_BYTES
+    MOST_KEY_EXPANSION = 64  # Writers spell out every sixteenth key.
     BLOCK_TRAILER_BYTES = 5  # The kind of compression, then a checksum of the block and that byte.
 
 
@@ -42,6 +43,7 @@ cdef bint take_block(Slice file, Slice* handle, Slice* block, Status* status) no
 cdef bint append_rows(Slice block, Vector* rows, Arena* arena, Status* status) noexcept nogil:
     """A key is stored as how much it shares with the one before, and the rest. Search aids end the block."""
     cdef uint64_t shared, fresh, value_size, aid_bytes = sizeof(uint32_t)
+    cdef uint64_t shareable = MOST_KEY_EXPANSION * block.size
     cdef Slice previous = slice_of("")
     cdef TableRow* row
     cdef char* key
@@ -55,6 +57,9 @@ cdef bint append_rows(Slice block, Vector* rows, Arena* arena, Status* status) n
                 and wire_take(&block, WIRE_VARINT, &value_size) and shared <= previous.size
                 and saturating_add(fresh, value_size) <= block.size):
             return damaged(status, "a row does not fit its block")
+        if shared > shareable:
+            return damaged(status, "the keys of a block expand beyond reason")
+        shareable -= shared
         key = <char*>arena_alloc(arena, shared + fresh + 1, 1)
         row = NULL if key == NULL else <TableRow*>vector_push(rows, sizeof(TableRow))
         if row == NULL:
@@ -76,6 +81,7 @@ cdef int table_row_order(const void* a, const void* b) noexcept nogil:
 cdef bint table_parse(Slice file, Vector* rows, Arena* arena, Status* status) noexcept nogil:
     cdef Vector index = vector_empty()
     cdef Slice footer, block
+    cdef size_t unread = file.size
     cdef size_t i
     if file.size < FOOTER_BYTES or not slice_equal(slice_make(file.data + file.size - MAGIC_BYTES, MAGIC_BYTES),
                                                    table_magic()):
@@ -87,8 +93,10 @@ cdef bint table_parse(Slice file, Vector* rows, Arena* arena, Status* status) no
             return False
         for i in range(index.count):
             if not (take_block(file, &(<TableRow*>index.items)[i].value, &block, status)
+                    and (block.size <= unread or damaged(status, "blocks overlap"))
                     and append_rows(block, rows, arena, status)):
                 return False
+            unread -= block.size
         return True
     finally:
         vector_free(&index)

@@ -1,6 +1,7 @@
-from libc.string cimport memset, strstr
+from libc.string cimport memset
 
 from tfc._runtime.core.base cimport Vector, hash_map_free, slice_of, vector_pointer
+from tfc._runtime.core.device cimport device_may_be_cpu
 from tfc._runtime.core.dtype cimport REF_TYPE_OFFSET
 from tfc._runtime.core.public_types cimport TF_BOOL, TF_INVALID_ARGUMENT, TF_RESOURCE, TF_VARIANT, TF_DataType
 from tfc._runtime.core.status cimport status_fail
@@ -46,9 +47,7 @@ cdef bint check_placement(Ir* ir, const Operation* operation) noexcept nogil:
     cdef const char* device = operation.device
     if not node_name_is_valid(slice_of(operation.name)):
         return status_fail(ir.status, TF_INVALID_ARGUMENT, "this is not a valid name for a node")
-    if (ir.run.engine.config.allows_soft_placement or strstr(device, "CPU") != NULL or strstr(device, "cpu") != NULL
-            or (strstr(device, "device:") == NULL and strstr(device, "gpu:") == NULL
-                and strstr(device, "GPU:") == NULL)):
+    if ir.run.engine.config.allows_soft_placement or device_may_be_cpu(device):
         return True
     return status_fail(ir.status, TF_INVALID_ARGUMENT,
                        "it is placed on '%s', but there is only the CPU; set allow_soft_placement to run it there",
