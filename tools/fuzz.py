@@ -52,6 +52,7 @@ def searches_cleanly(fuzzer: Path, inputs: list[Path], minutes: float) -> bool:
     corpus.mkdir(exist_ok=True)
     options = [f"-max_total_time={round(minutes * 60)}", f"-timeout={_SECONDS_UNTIL_HUNG}", "-print_final_stats=1"]
     options += [f"-artifact_prefix={folder}/", "-close_fd_mask=3"]
+    options += ["-entropic=0"]  # With this much code, that schedule's bookkeeping takes nine tenths of the time.
     with log.open("w") as output:
         command: list[str | Path] = [fuzzer, *options, corpus, *{path.parent for path in inputs}]
         settings = os.environ | {"UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1"}

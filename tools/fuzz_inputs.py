@@ -16,6 +16,6 @@ def starting_inputs(name: str) -> list[Path]:
     """Writing the seeds needs TensorFlow, and the library in the checkout."""
     seeds = ROOT / BUILD / "seeds"
     writers = [ROOT / path for folder in (FUZZ, "tests/properties") for path in sources(folder, "*.py")]
-    command = ["env", "PYTHONPATH=.:tests", "TF_CPP_MIN_LOG_LEVEL=3", sys.executable, "-m", "fuzz.write_seeds"]
-    run_jobs([Job(seeds / "count", [*command, seeds], writers)])
+    settings = ["PYTHONPATH=.:tests", "TF_CPP_MIN_LOG_LEVEL=3", "TF_ENABLE_ONEDNN_OPTS=0"]
+    run_jobs([Job(seeds / "count", ["env", *settings, sys.executable, "-m", "fuzz.write_seeds", seeds], writers)])
     return sorted([*(seeds / name).iterdir(), *(ROOT / FUZZ / "findings" / name).glob("*")])

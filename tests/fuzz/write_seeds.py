@@ -144,6 +144,7 @@ WRITERS = {
 
 
 def write_seeds(root):
+    tf.get_logger().setLevel("ERROR")
     shutil.rmtree(root, ignore_errors=True)
     for target, writer in WRITERS.items():
         (root / target).mkdir(parents=True)
