@@ -44,7 +44,8 @@ static inline void write_file(const char *path, Slice contents) {
   CHECK(file >= 0 && write(file, contents.data, contents.size) == (ssize_t)contents.size && close(file) == 0);
 }
 
-/* A valid graph may ask for any amount of work, and small tensors keep it short. They all come from this function. */
+/* A valid graph may ask for any amount of work, and small tensors keep it short. This function gives a plan its
+ * memory; the sanitizer's own limit, below, bounds the rest. */
 enum { LARGEST_TENSOR = 1 << 20 };
 int __interceptor_posix_memalign(void **block, size_t alignment, size_t size);
 REPLACEMENT int posix_memalign(void **block, size_t alignment, size_t size) {

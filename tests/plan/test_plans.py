@@ -36,6 +36,20 @@ def test_shapes_may_depend_on_data(lib):
         traced.check(session, np.float32(x))
 
 
+def test_a_step_overwrites_only_what_nothing_else_holds(lib):
+    def function(x):
+        positive = tf.boolean_mask(x, x > 0)
+        kept, row = positive + 1, tf.reshape(positive, [1, -1])
+        doubled = kept * 2
+        return kept, -(doubled * doubled), tf.abs(row - 9), positive - positive[0], -x
+
+    for dtype in "float32", "float16", "int32":
+        traced = Traced(function, tf.TensorSpec([4], dtype))
+        session = traced.session(lib)
+        for x in ([1, -1, 2, 3], [5, -1, -1, -1]):
+            traced.check(session, np.array(x, dtype))
+
+
 def test_a_fed_or_fetched_tensor_is_never_fused_away(lib, rng):
     x, kernel = random_array(rng, (2, 5, 5))
     graph = Graph(lib)

@@ -2,6 +2,7 @@ from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from tfc._runtime.core.base cimport parallel_for, saturating_add, saturating_mul
+from tfc._runtime.core.public_types cimport TF_FLOAT
 from tfc._runtime.core.shape cimport shape_product
 from tfc._runtime.core.tensor cimport Tensor
 from tfc._runtime.ops.context cimport input_shape, scratch_array
@@ -21,14 +22,29 @@ cdef struct Filtering:
     float* lines  # Two rows of the source's size for each thread.
 
 
+cdef void add_four_rows(const float* image, int64_t size, const Tap* taps, float* mixed) noexcept nogil:
+    cdef (const float*)[4] rows
+    cdef float[4] weights
+    cdef int64_t i
+    for i in range(4):
+        rows[i], weights[i] = image + taps[i].index * size, taps[i].weight
+    for i in range(size):
+        mixed[i] = (mixed[i] + rows[0][i] * weights[0] + rows[1][i] * weights[1] + rows[2][i] * weights[2]
+                    + rows[3][i] * weights[3])
+
+
 cdef void mix_rows(const Filtering* job, int64_t row, float* mixed, float* room) noexcept nogil:
     cdef int64_t height = job.output.shape.dims[1], size = shape_product(&job.images.shape, 2, 4)
     cdef int64_t k, i, y = row % height, top = row // height * job.images.shape.dims[1]
+    cdef const Tap* taps = job.tables[0].taps + y * job.tables[0].stride
+    cdef int64_t count = job.tables[0].counts[y], fours = count // 4 if job.images.dtype == TF_FLOAT else 0
     cdef const float* source
     cdef Tap tap
     memset(mixed, 0, size * sizeof(float))
-    for k in range(job.tables[0].counts[y]):
-        tap = job.tables[0].taps[y * job.tables[0].stride + k]
+    for k in range(fours):
+        add_four_rows(<const float*>job.images.data + top * size, size, taps + 4 * k, mixed)
+    for k in range(4 * fours, count):
+        tap = taps[k]
         source = elements_as_floats(job.images, (top + tap.index) * size, size, room)
         for i in range(size):
             mixed[i] += source[i] * tap.weight

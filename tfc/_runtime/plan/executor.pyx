@@ -3,15 +3,18 @@ from libc.stdint cimport int64_t
 from tfc._runtime.core.base cimport (
     memory_alloc_aligned, memory_alloc_zeroed, memory_free, vector_pointer, vector_push_pointer,
 )
+from tfc._runtime.core.dtype cimport dtype_is_plain
 from tfc._runtime.core.memory_limit cimport status_no_room_for
+from tfc._runtime.core.objects cimport object_retain
 from tfc._runtime.core.public_types cimport TF_INVALID_ARGUMENT, TF_RESOURCE_EXHAUSTED
 from tfc._runtime.core.shape cimport UNKNOWN, shape_equal, shape_text
 from tfc._runtime.core.status cimport Status, allocated, status_fail
 from tfc._runtime.core.tensor cimport (
-    Tensor, tensor_clone, tensor_move, tensor_release, tensor_share, tensor_share_aligned,
+    ACCESS_PRIVATE, Storage, Tensor, tensor_clone, tensor_move, tensor_release, tensor_share, tensor_share_aligned,
 )
+from tfc._runtime.ops.context cimport input_is_spare
 from tfc._runtime.ops.invoke cimport blame_node, op_compute, op_infer
-from tfc._runtime.ops.kernel cimport OP_OWN_OUTPUTS, OpContext
+from tfc._runtime.ops.kernel cimport OP_IN_PLACE, OP_OWN_OUTPUTS, OpContext
 from tfc._runtime.plan.engine cimport Frame, Run, run_may_continue
 from tfc._runtime.plan.guards cimport is_true
 from tfc._runtime.plan.plan cimport NOT_IN_ARENA, Plan, Step
@@ -70,6 +73,27 @@ cdef bint shapes_are_as_planned(const Plan* plan, const Step* step, OpContext* c
     return True
 
 
+cdef bint compute_in_spare_input(OpContext* ctx) noexcept nogil:
+    """For an output outside the arena. New memory of any size is cold, and a large block has its pages yet to map."""
+    cdef Tensor* output = &ctx.outputs[0]
+    cdef const Tensor* input
+    cdef int i
+    for i in range(ctx.input_count):
+        input = ctx.inputs[i]
+        if (input.dtype == output.dtype and dtype_is_plain(input.dtype) and input_is_spare(ctx, i)
+                and input.size == input.storage.count == output.size and input.storage.access == ACCESS_PRIVATE):
+            output.data = input.data
+            output.storage = <Storage*>object_retain(input.storage)
+            break
+    return op_compute(ctx)
+
+
+cdef inline bint compute_step(OpContext* ctx) noexcept nogil:
+    if ctx.kernel.flags & (OP_IN_PLACE | OP_OWN_OUTPUTS) == OP_IN_PLACE and ctx.outputs[0].data == NULL:
+        return compute_in_spare_input(ctx)
+    return op_compute(ctx)
+
+
 cdef inline bint run_step(Run* run, const Plan* plan, Frame* frame, const Step* step) noexcept nogil:
     cdef OpContext ctx = OpContext(
         kernel=step.kernel, node_name=step.name, attrs=step.attrs, inputs=frame.edges + step.first_edge,
@@ -80,7 +104,7 @@ cdef inline bint run_step(Run* run, const Plan* plan, Frame* frame, const Step* 
     cdef bint runs = not step.is_guarded or is_true(ctx.inputs[step.input_count])
     if runs and not (
             (not step.needs_inference or (op_infer(&ctx) and shapes_are_as_planned(plan, step, &ctx)))
-            and op_compute(&ctx)
+            and compute_step(&ctx)
             and (not step.kernel.flags & OP_OWN_OUTPUTS or shapes_are_as_planned(plan, step, &ctx))):
         return blame_node(run.status, step.name, step.op_name)
     for i in range(step.first_release, step.first_release + step.release_count):
