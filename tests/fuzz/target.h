@@ -68,7 +68,7 @@ static void empty_workspace(void) {
   DIR *folder = opendir(workspace);
   for (struct dirent *entry; (entry = readdir(folder));) {
     if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) continue;
-    TF_DeleteRecursively(entry->d_name, &(uint64_t){0}, &(uint64_t){0}, status);
+    TF_DeleteRecursively(entry->d_name, &(int64_t){0}, &(int64_t){0}, status);
   }
   closedir(folder);
 }

@@ -106,7 +106,7 @@ static void in_a_graph(TF_Status *status) {
   TF_Buffer *after = definition_of(library);
   if (TF_GetCode(status) == TF_OK) {
     graph_y = gradient;
-    allocations_left = 1; /* The graph has changed, so this pass is the last. */
+    CHECK(allocations_left >= 0, "the graph has changed, so this pass must be the last");
   } else {
     CHECK(after->length == before->length && !memcmp(after->data, before->data, after->length));
   }
