@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import compileall
 import json
 import os
 import signal
@@ -94,6 +95,7 @@ def compare(arguments: argparse.Namespace) -> None:
     if arguments.prepare:
         return
     arguments.chart.parent.mkdir(parents=True, exist_ok=True)
+    compileall.compile_dir(Path(tfc.__file__).parent, quiet=1)  # As pip has done for the peers.
     flops = {name: nominal_flops(model) for name, model in models.items()}
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])
     program = compiled("peak", "native", ["-march=native", "-ffp-contract=fast", "-pthread"])

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import re
 import shlex
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -73,6 +72,8 @@ def _describe_text(file: Path, head: bytes) -> str | None:
 
 
 def _describe_zip(file: Path) -> str:
+    import zipfile  # It takes longer to import than a small model does to load.
+
     with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
         if _KERAS_MEMBERS.issubset(archive.namelist()):
             return f"is a Keras model; {_EXPORT.format(path=str(file))}"

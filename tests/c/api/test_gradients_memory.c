@@ -94,35 +94,36 @@ static TF_Buffer *definition_of(TF_Graph *graph) {
   return definition;
 }
 
-static TF_Output graph_x, graph_y;
-
-/* The same graph serves until an attempt succeeds, so each failure must leave it as it was. */
+/* A failure must leave the graph as it was, and ready for another try. */
 static void in_a_graph(TF_Status *status) {
-  TF_Buffer *before = definition_of(library);
-  TF_Output gradient;
-  set_counting(true);
-  TF_AddGradients(library, &graph_y, 1, &graph_x, 1, NULL, status, &gradient);
-  set_counting(false);
-  TF_Buffer *after = definition_of(library);
-  if (TF_GetCode(status) == TF_OK) {
-    graph_y = gradient;
-    CHECK(allocations_left >= 0, "the graph has changed, so this pass must be the last");
-  } else {
-    CHECK(after->length == before->length && !memcmp(after->data, before->data, after->length));
+  TF_Graph *graph = TF_NewGraph();
+  TF_Function *functions[4];
+  for (int i = 0, count = TF_GraphGetFunctions(library, functions, COUNT(functions), status); i < count; i++) {
+    TF_GraphCopyFunction(graph, functions[i], NULL, status);
+    TF_DeleteFunction(functions[i]);
   }
-  TF_DeleteBuffer(before);
-  TF_DeleteBuffer(after);
-}
-
-static void test_graph(void) {
-  graph_x = placeholder(library, "x");
-  TF_OperationDescription *call = TF_NewOperation(library, "cube", "y");
-  TF_AddInput(call, graph_x);
-  graph_y = finish(call);
-  each_allocation_may_fail(in_a_graph, "a graph's gradient");
-  TF_Session *session = new_session(library);
-  check_all_equal(run(session, graph_x, filled(5, NULL, 0), graph_y), 75);
+  TF_Output x = placeholder(graph, "x"), gradient;
+  TF_OperationDescription *call = TF_NewOperation(graph, "cube", "y");
+  TF_AddInput(call, x);
+  TF_Output y = finish(call);
+  TF_Buffer *before = definition_of(graph);
+  set_counting(true);
+  TF_AddGradients(graph, &y, 1, &x, 1, NULL, status, &gradient);
+  set_counting(false);
+  if (TF_GetCode(status) != TF_OK) {
+    TF_Buffer *after = definition_of(graph);
+    TF_Status *second = TF_NewStatus();
+    CHECK(after->length == before->length && !memcmp(after->data, before->data, after->length));
+    TF_AddGradients(graph, &y, 1, &x, 1, NULL, second, &gradient);
+    CHECK_OK(second);
+    TF_DeleteStatus(second);
+    TF_DeleteBuffer(after);
+  }
+  TF_Session *session = new_session(graph);
+  check_all_equal(run(session, x, filled(5, NULL, 0), gradient), 75);
   delete_session(session);
+  TF_DeleteBuffer(before);
+  TF_DeleteGraph(graph);
 }
 
 /* Forward over reverse. */
@@ -190,7 +191,7 @@ int main(void) {
   define("goes_on", 3, goes_on);
   define("step", 3, step);
   define("cube", 1, cube);
-  test_graph();
+  each_allocation_may_fail(in_a_graph, "a graph's gradient");
   each_allocation_may_fail(eagerly, "a tape and an accumulator");
   each_allocation_may_fail(in_a_trace, "a trace");
   TF_DeleteGraph(library);
