@@ -12,7 +12,10 @@
 enum {
   LEAST_CHANNELS = 16, /* A whole vector on every instruction set, and a filter so deep that it is packed unscaled. */
   TAPS = 9,
-  FILTER_COST = 4,      /* Making a point's matrix takes as long as multiplying it by this many tiles. */
+  FILTER_COST = 4, /* Making a point's matrix takes as long as multiplying it by this many tiles. */
+  /* Vectors of a whole cache line multiply twice as fast, but the taps arrive no sooner, and are waited for. */
+  WIDE_FILTER_COST = 8,
+  WIDE_WAITING_COST = 100,
   MATRIX_FLOATS = 2048, /* The part of a point's matrix that is made at a time. */
   TRANSFORM_COST = 8,   /* Of one channel at one point, in multiplications. */
   /* Points of a block of tiles, and their products for a chunk of columns, that a thread holds at a time. */
@@ -44,10 +47,12 @@ int winograd_tile_size(const ConvGeometry *geometry) {
   if (size_min(geometry->in_channels, geometry->out_channels) < LEAST_CHANNELS) return 0;
   double transforms = TRANSFORM_COST * (1 / (double)geometry->in_channels + 1 / (double)geometry->out_channels);
   double least_cost = TAPS * (double)tile_count(geometry, 1);
+  bool is_wide = strip_kernels()->lanes == LINE_FLOATS;
   int best = 0;
   for (int size = 2; size <= 4; size += 2) {
     size_t points = point_count(size), tiles = tile_count(geometry, size);
-    double cost = (double)(points * (tiles + FILTER_COST)) + transforms * (double)(points * tiles);
+    size_t filter = is_wide ? points * WIDE_FILTER_COST + WIDE_WAITING_COST : points * FILTER_COST;
+    double cost = (double)filter + (1 + transforms) * (double)(points * tiles);
     if (cost < least_cost) {
       least_cost = cost;
       best = size;
