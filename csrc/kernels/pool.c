@@ -1,6 +1,7 @@
 #include "kernels/pool.h"
 
 #include <float.h>
+#include <string.h>
 
 #include "base/thread_pool.h"
 #include "kernels/pool_span.h"
@@ -24,11 +25,12 @@ typedef struct {
   const float *input;
   float *output;
   float start, clipped_start; /* Of a whole window, and of one that is partly padding. */
+  const float *gradient;      /* If there is one, there is no kernel, and the output is laid out as the input. */
 } Pooling;
 
 /* Outputs [begin, end) of one row. The unclipped windows make one span, and each of the others its own. */
-static void pool_row(const Pooling *pooling, PoolSpan *span, size_t begin, size_t end, const float *input,
-                     float *output) {
+static void pool_row(const Pooling *pooling, PoolSpan *span, size_t begin, size_t end, size_t input_row,
+                     size_t output_row) {
   const WindowAxis *width = &pooling->geometry->width;
   for (size_t x = begin; x < end; x += span->pixels) {
     ClippedWindow window = clip_window(width, x);
@@ -41,7 +43,12 @@ static void pool_row(const Pooling *pooling, PoolSpan *span, size_t begin, size_
       size_t room = width->input - 1 - (window.first + (width->taps - 1) * width->dilation);
       span->pixels = size_min(room / width->stride + 1, end - x);
     }
-    pooling->kernel(span, input + window.first * span->channels, output + x * span->channels);
+    size_t first = input_row + window.first * span->channels, pooled = output_row + x * span->channels;
+    if (pooling->gradient) {
+      pool_kernels()->max_gradient(span, pooling->input + first, pooling->gradient + pooled, pooling->output + first);
+    } else {
+      pooling->kernel(span, pooling->input + first, pooling->output + pooled);
+    }
   }
 }
 
@@ -61,9 +68,9 @@ static void pool_pixels(void *argument, size_t begin, size_t end, int thread __a
     ClippedWindow z = clip_window(depth, plane % depth->output), y = clip_window(height, row % height->output);
     span.taps[0] = z.taps;
     span.taps[1] = y.taps;
-    const float *input = pooling->input + (image * depth->input + z.first) * plane_floats + y.first * row_floats;
-    pool_row(pooling, &span, size_max(begin, pixel) - pixel, size_min(end - pixel, width->output), input,
-             pooling->output + pixel * channels);
+    size_t input_row = (image * depth->input + z.first) * plane_floats + y.first * row_floats;
+    pool_row(pooling, &span, size_max(begin, pixel) - pixel, size_min(end - pixel, width->output), input_row,
+             pixel * channels);
   }
 }
 
@@ -81,11 +88,33 @@ static void pool(Compute *compute, Pooling pooling) {
 }
 
 void max_pool_f32(Compute *compute, const PoolGeometry *geometry, const float *input, float *output) {
-  pool(compute, (Pooling){pool_kernels()->max, geometry, input, output, -FLT_MAX, -FLT_MAX});
+  pool(compute, (Pooling){pool_kernels()->max, geometry, input, output, -FLT_MAX, -FLT_MAX, NULL});
 }
 
 void zero_padded_max_pool_f32(Compute *compute, const PoolGeometry *geometry, const float *input, float *output) {
-  pool(compute, (Pooling){pool_kernels()->max, geometry, input, output, -FLT_MAX, 0});
+  pool(compute, (Pooling){pool_kernels()->max, geometry, input, output, -FLT_MAX, 0, NULL});
+}
+
+static size_t image_floats(const PoolGeometry *geometry) {
+  return geometry->depth.input * geometry->height.input * geometry->width.input * geometry->channels;
+}
+
+static void trace_images(void *argument, size_t begin, size_t end, int thread) {
+  const Pooling *pooling = argument;
+  const PoolGeometry *geometry = pooling->geometry;
+  size_t floats = image_floats(geometry),
+         pixels = geometry->depth.output * geometry->height.output * geometry->width.output;
+  for (size_t image = begin; image < end; image++) {
+    memset(pooling->output + image * floats, 0, floats * sizeof(float));
+    if (pixels) pool_pixels(argument, image * pixels, (image + 1) * pixels, thread);
+  }
+}
+
+/* Windows may overlap, so each thread takes whole images. */
+void max_pool_gradient_f32(Compute *compute, const PoolGeometry *geometry, const float *input, const float *gradient,
+                           float *result) {
+  Pooling pooling = {.geometry = geometry, .input = input, .output = result, .gradient = gradient};
+  parallel_for(compute->threads, geometry->batch, image_floats(geometry) / 2 + 1, trace_images, &pooling);
 }
 
 static bool is_global(const WindowAxis *axis) { return axis->output == 1 && clip_window(axis, 0).taps == axis->input; }
@@ -96,6 +125,6 @@ void average_pool_f32(Compute *compute, const PoolGeometry *geometry, const floa
     size_t count = geometry->depth.input * geometry->height.input * geometry->width.input;
     reduce_f32(compute, REDUCTION_SUM, geometry->batch, count, geometry->channels, (float)count, input, output);
   } else {
-    pool(compute, (Pooling){pool_kernels()->average, geometry, input, output, 0, 0});
+    pool(compute, (Pooling){pool_kernels()->average, geometry, input, output, 0, 0, NULL});
   }
 }

@@ -25,5 +25,9 @@ void max_pool_f32(Compute *compute, const PoolGeometry *geometry, const float *i
 /* As if the padding were zeros. */
 void zero_padded_max_pool_f32(Compute *compute, const PoolGeometry *geometry, const float *input, float *output);
 
+/* Gives each element of `gradient`, which is shaped as the output, to the first maximum of its window. */
+void max_pool_gradient_f32(Compute *compute, const PoolGeometry *geometry, const float *input, const float *gradient,
+                           float *result);
+
 /* Divides by the number of real elements. An empty window gives zero. */
 void average_pool_f32(Compute *compute, const PoolGeometry *geometry, const float *input, float *output);

@@ -17,6 +17,8 @@ typedef void PoolKernel(const PoolSpan *span, const float *input, float *output)
 
 typedef struct {
   PoolKernel *max, *average;
+  /* Adds the dense gradient to `result`, which is laid out as the input. */
+  void (*max_gradient)(const PoolSpan *span, const float *input, const float *gradient, float *result);
 } PoolKernels;
 
 DECLARE_DISPATCH(PoolKernels, pool_kernels)

@@ -61,4 +61,45 @@ static void average_span(const PoolSpan *span, const float *input, float *output
   pool_span(span, true, input, output);
 }
 
-const PoolKernels PER_ISA(pool_kernels) = {max_span, average_span};
+#define EACH_TAP(span, offset)                                                                                  \
+  for (size_t z = 0; z < (span)->taps[0]; z++)                                                                  \
+    for (size_t y = 0; y < (span)->taps[1]; y++)                                                                \
+      for (size_t x = 0, offset = z * (span)->tap_strides[0] + y * (span)->tap_strides[1]; x < (span)->taps[2]; \
+           x++, offset += (span)->tap_strides[2])
+
+SIMD_INLINE vfloat load_some(const float *source, size_t count) {
+  return count == LANES ? v_load(source) : v_load_first(source, count);
+}
+
+SIMD_INLINE void give_to_maximum(const PoolSpan *span, size_t count, const float *input, const float *gradient,
+                                 float *result) {
+  vfloat largest = load_some(input, count), slope = load_some(gradient, count);
+  vuint winner = {0}, tap = {0};
+  EACH_TAP(span, offset) {
+    vfloat term = load_some(input + offset, count);
+    vint is_larger = term > largest;
+    winner = (vuint)v_select(is_larger, (vfloat)tap, (vfloat)winner);
+    largest = v_select(is_larger, term, largest);
+    tap += 1;
+  }
+  EACH_TAP(span, offset) {
+    vfloat sum = load_some(result + offset, count) + v_select(winner == 0, slope, v_zero());
+    count == LANES ? v_store(result + offset, sum) : v_store_first(result + offset, sum, count);
+    winner -= 1;
+  }
+}
+
+static void max_gradient_span(const PoolSpan *shared_span, const float *input, const float *gradient, float *result) {
+  const PoolSpan span = *shared_span;
+  if (!span.taps[0] || !span.taps[1] || !span.taps[2]) return;
+  for (size_t pixel = 0; pixel < span.pixels; pixel++, gradient += span.channels) {
+    size_t channel = 0, first = pixel * span.window_stride;
+    for (; channel + LANES <= span.channels; channel += LANES)
+      give_to_maximum(&span, LANES, input + first + channel, gradient + channel, result + first + channel);
+    if (channel < span.channels)
+      give_to_maximum(&span, span.channels % LANES, input + first + channel, gradient + channel,
+                      result + first + channel);
+  }
+}
+
+const PoolKernels PER_ISA(pool_kernels) = {max_span, average_span, max_gradient_span};

@@ -2,36 +2,28 @@
 #include "check.h"
 #include "close.h"
 #include "kernels/pool.h"
-
-static const WindowAxis FLAT = {1, 1, 1, 1, 1, 0};
+#include "windows.h"
 
 typedef struct {
   double maximum, average;
+  size_t winner; /* The place of the first maximum; SIZE_MAX for an empty window. */
 } Pooled;
 
 static Pooled reference(const PoolGeometry *geometry, const float *input, size_t element) {
   const WindowAxis *axes[] = {&geometry->width, &geometry->height, &geometry->depth};
   double maximum = -FLT_MAX, sum = 0, count = 0;
+  size_t winner = SIZE_MAX;
   for (size_t tap = 0; tap < axes[0]->taps * axes[1]->taps * axes[2]->taps; tap++) {
-    size_t offset = element % geometry->channels, stride = geometry->channels;
-    size_t pixel = element / geometry->channels, rest = tap;
-    bool inside = true;
-    for (int i = 0; i < 3; i++) {
-      size_t position =
-          pixel % axes[i]->output * axes[i]->stride + rest % axes[i]->taps * axes[i]->dilation - axes[i]->padding;
-      inside &= position < axes[i]->input;
-      offset += position * stride;
-      stride *= axes[i]->input;
-      pixel /= axes[i]->output;
-      rest /= axes[i]->taps;
-    }
-    if (!inside) continue;
-    double term = input[pixel * stride + offset];
+    size_t pixel = pixel_under(axes, element / geometry->channels, tap);
+    if (pixel == SIZE_MAX) continue;
+    size_t place = pixel * geometry->channels + element % geometry->channels;
+    double term = input[place];
+    if (winner == SIZE_MAX || term > input[winner]) winner = place;
     maximum = fmax(maximum, term);
     sum += term;
     count++;
   }
-  return (Pooled){maximum, count ? sum / count : 0};
+  return (Pooled){maximum, count ? sum / count : 0, winner};
 }
 
 static void check_pooling(PoolGeometry geometry, size_t specials, int threads) {
@@ -44,24 +36,23 @@ static void check_pooling(PoolGeometry geometry, size_t specials, int threads) {
   }
   max_pool_f32(&(Compute){.threads = threads}, &geometry, input, maxima);
   average_pool_f32(&(Compute){.threads = threads}, &geometry, input, averages);
+  float *gradient = guarded_floats(outputs), *traced = guarded_floats(inputs),
+        *sums = calloc(inputs + 1, sizeof(float));
+  max_pool_gradient_f32(&(Compute){.threads = threads}, &geometry, input, gradient, traced);
   for (size_t i = 0; i < outputs; i++) {
     Pooled expected = reference(&geometry, input, i);
+    if (expected.winner != SIZE_MAX) sums[expected.winner] += gradient[i];
     CHECK(maxima[i] == expected.maximum, "%zu of %zu: %.9g, not %.9g", i, outputs, maxima[i], expected.maximum);
     CHECK(within(averages[i], expected.average, 3e-7), "%zu of %zu: %.9g, not %.9g", i, outputs, averages[i],
           expected.average);
   }
+  CHECK(memcmp(traced, sums, inputs * sizeof(float)) == 0);
+  free(sums);
+  guarded_free(traced, inputs);
+  guarded_free(gradient, outputs);
   guarded_free(input, inputs);
   guarded_free(maxima, outputs);
   guarded_free(averages, outputs);
-}
-
-/* Windows may lie partly or wholly outside the input, on either side. */
-static WindowAxis random_axis(size_t longest) {
-  WindowAxis axis = {.input = random_between(1, longest), .taps = random_between(1, 3), .stride = random_between(1, 3)};
-  axis.dilation = random_bits() % 4 ? 1 : random_between(2, 3);
-  axis.padding = random_between(0, axis.taps);
-  axis.output = random_between(1, axis.input / axis.stride + 2);
-  return axis;
 }
 
 static void test_random_geometries(void) {

@@ -16,4 +16,6 @@ cdef extern from "kernels/pool.h" nogil:
         WindowAxis width
     void max_pool_f32(Compute* compute, const PoolGeometry* geometry, const float* input, float* output)
     void zero_padded_max_pool_f32(Compute* compute, const PoolGeometry* geometry, const float* input, float* output)
+    void max_pool_gradient_f32(Compute* compute, const PoolGeometry* geometry, const float* input,
+                               const float* gradient, float* result)
     void average_pool_f32(Compute* compute, const PoolGeometry* geometry, const float* input, float* output)

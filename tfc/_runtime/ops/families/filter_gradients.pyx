@@ -1,7 +1,8 @@
 """The gradient of a convolution with respect to its filter.
 
 It is the product of the transposed patches of the images with the gradient, summed over bands of pixels so that the
-patches stay in the cache. A depthwise filter has no such product, and is summed directly.
+patches stay in the cache. A depthwise filter has no such product, and is summed directly. Small float32 filters have a
+kernel that needs no patches.
 """
 
 from libc.string cimport memcpy, memset
@@ -10,9 +11,10 @@ from tfc._runtime.core.base cimport divide_up, memory_alloc_aligned, memory_free
 from tfc._runtime.core.dtype cimport FLOAT_TYPES, dtype_size
 from tfc._runtime.core.public_types cimport TF_FLOAT, TF_INVALID_ARGUMENT
 from tfc._runtime.core.shape cimport Shape, shape_merge, shape_of_rank, shape_of_vector, shape_product
-from tfc._runtime.core.status cimport status_fail, status_out_of_memory
+from tfc._runtime.core.status cimport allocated, status_fail, status_out_of_memory
 from tfc._runtime.core.tensor cimport Tensor, tensor_bytes, tensor_element, tensor_release
 from tfc._runtime.ops.bindings.conv cimport ConvGeometry, WindowAxis
+from tfc._runtime.ops.bindings.filter_gradient cimport filter_gradient_f32, filter_gradient_suits
 from tfc._runtime.ops.context cimport input_as_shape, input_with_rank
 from tfc._runtime.ops.convolving cimport (
     CONVOLUTION_2D, CONVOLUTION_3D, CONVOLUTION_DEPTHWISE, ConvolutionKind, convolution_attrs, convolution_geometry,
@@ -195,7 +197,12 @@ cdef bint filter_gradient_compute(OpContext* ctx) noexcept nogil:
         job.output = &ctx.outputs[0]
         job.pixels = convolution_output_pixels(&job.geometry)
         job.patch_size = shape_product(&filter, 0, filter.rank - 1)
-        return sum_depthwise(ctx, &job) if ctx.kernel.variant == CONVOLUTION_DEPTHWISE else multiply_bands(ctx, &job)
+        if ctx.kernel.variant == CONVOLUTION_DEPTHWISE:
+            return sum_depthwise(ctx, &job)
+        if job.output.dtype != TF_FLOAT or not filter_gradient_suits(&job.geometry):
+            return multiply_bands(ctx, &job)
+        return allocated(filter_gradient_f32(ctx.compute, &job.geometry, <const float*>job.images.data,
+                                             <const float*>job.gradient.data, <float*>job.output.data), ctx.status)
     finally:
         tensor_release(&job.images)
         tensor_release(&job.gradient)

@@ -13,7 +13,7 @@ from tfc._runtime.core.public_types cimport TF_FLOAT, TF_INVALID_ARGUMENT, TF_Da
 from tfc._runtime.core.shape cimport Shape, shape_merge, shape_of_rank, shape_size, shape_text
 from tfc._runtime.core.status cimport status_fail
 from tfc._runtime.core.tensor cimport Tensor, tensor_release, tensor_set_int
-from tfc._runtime.ops.bindings.pool cimport PoolGeometry
+from tfc._runtime.ops.bindings.pool cimport PoolGeometry, max_pool_gradient_f32
 from tfc._runtime.ops.branchless cimport blend
 from tfc._runtime.ops.context cimport attr_int, input_as_shape, input_shape, input_with_rank, set_output_shape
 from tfc._runtime.ops.families.pooling cimport (
@@ -163,6 +163,10 @@ cdef bint run_trace(OpContext* ctx, const Window* window, Trace* trace, Tracing 
     trace.output_pixels = geometry.depth.output * geometry.height.output * geometry.width.output
     if tracing in (GIVE_TO_FIRST_MAXIMUM, RECORD_MAXIMUM) and trace.input_pixels > UINT32_MAX:
         return status_fail(ctx.status, TF_INVALID_ARGUMENT, "an image may have at most %u pixels", UINT32_MAX)
+    if tracing == GIVE_TO_FIRST_MAXIMUM and trace.dtype == TF_FLOAT:
+        max_pool_gradient_f32(ctx.compute, &geometry, <const float*>trace.input, <const float*>trace.gradient,
+                              <float*>result)
+        return True
     parallel_for(ctx.compute.threads, geometry.batch * divide_up(geometry.channels, BLOCK_CHANNELS),
                  trace.input_pixels * (min(geometry.channels, <size_t>BLOCK_CHANNELS) + 16), trace_images, trace)
     return True
