@@ -27,7 +27,7 @@ static TF_Output numbered(const char *prefix, int index) {
   return named(name);
 }
 
-static TF_Tensor *constant(TF_Output output) {
+static TF_Tensor *value_of(TF_Output output) {
   TF_Tensor *value;
   TF_OperationGetAttrTensor(output.oper, "value", &value, status);
   CHECK_OK(status);
@@ -69,11 +69,11 @@ static void check_layer(int layer, const TF_Tensor *result, const TF_Tensor *ref
 static void test_each_layer_matches_tensorflow(void) {
   enum { LAYERS = 7 };
   TF_Output images = named("images"), layers[LAYERS];
-  TF_Tensor *sample = constant(named("sample")), *results[LAYERS];
+  TF_Tensor *sample = value_of(named("sample")), *results[LAYERS];
   for (int i = 0; i < LAYERS; i++) layers[i] = numbered("layer", i);
   TF_SessionRun(new_session(graph), NULL, &images, &sample, 1, layers, results, LAYERS, NULL, 0, NULL, status);
   CHECK_OK(status);
-  for (int i = 0; i < LAYERS; i++) check_layer(i, results[i], constant(numbered("expected", i)));
+  for (int i = 0; i < LAYERS; i++) check_layer(i, results[i], value_of(numbered("expected", i)));
 }
 
 int main(int count, char **arguments) {
