@@ -5,27 +5,35 @@
 
 enum { GROUP = 4 };
 
+#define EACH_TAP(span, offset)                                                                                  \
+  for (size_t z = 0; z < (span)->taps[0]; z++)                                                                  \
+    for (size_t y = 0; y < (span)->taps[1]; y++)                                                                \
+      for (size_t x = 0, offset = z * (span)->tap_strides[0] + y * (span)->tap_strides[1]; x < (span)->taps[2]; \
+           x++, offset += (span)->tap_strides[2])
+
+SIMD_INLINE vfloat load_some(const float *source, size_t count) {
+  return count == LANES ? v_load(source) : v_load_first(source, count);
+}
+
+SIMD_INLINE void store_some(float *target, vfloat value, size_t count) {
+  count == LANES ? v_store(target, value) : v_store_first(target, value, count);
+}
+
 /* Pools `vectors` vectors of `lanes` channels at once, which lie the given steps apart. */
 SIMD_INLINE void pool_vectors(const PoolSpan *span, bool average, int vectors, size_t lanes, const float *input,
                               size_t input_step, float *output, size_t output_step) {
   vfloat totals[GROUP];
   UNROLL for (int i = 0; i < vectors; i++) totals[i] = v_splat(span->start);
-  for (size_t z = 0; z < span->taps[0]; z++) {
-    for (size_t y = 0; y < span->taps[1]; y++) {
-      size_t tap = z * span->tap_strides[0] + y * span->tap_strides[1];
-      for (size_t x = 0; x < span->taps[2]; x++, tap += span->tap_strides[2]) {
-        UNROLL for (int i = 0; i < vectors; i++) {
-          const float *at = input + tap + i * input_step;
-          vfloat term = lanes == LANES ? v_load(at) : v_load_first(at, lanes);
-          totals[i] = average ? totals[i] + term : v_max_skipping_nan(term, totals[i]);
-        }
-      }
+  EACH_TAP(span, tap) {
+    UNROLL for (int i = 0; i < vectors; i++) {
+      vfloat term = load_some(input + tap + i * input_step, lanes);
+      totals[i] = average ? totals[i] + term : v_max_skipping_nan(term, totals[i]);
     }
   }
   float count = (float)(int64_t)size_max(span->taps[0] * span->taps[1] * span->taps[2], 1);
   UNROLL for (int i = 0; i < vectors; i++) {
     vfloat result = average ? totals[i] / count : totals[i];
-    lanes == LANES ? v_store(output + i * output_step, result) : v_store_first(output + i * output_step, result, lanes);
+    store_some(output + i * output_step, result, lanes);
   }
 }
 
@@ -61,16 +69,6 @@ static void average_span(const PoolSpan *span, const float *input, float *output
   pool_span(span, true, input, output);
 }
 
-#define EACH_TAP(span, offset)                                                                                  \
-  for (size_t z = 0; z < (span)->taps[0]; z++)                                                                  \
-    for (size_t y = 0; y < (span)->taps[1]; y++)                                                                \
-      for (size_t x = 0, offset = z * (span)->tap_strides[0] + y * (span)->tap_strides[1]; x < (span)->taps[2]; \
-           x++, offset += (span)->tap_strides[2])
-
-SIMD_INLINE vfloat load_some(const float *source, size_t count) {
-  return count == LANES ? v_load(source) : v_load_first(source, count);
-}
-
 SIMD_INLINE void give_to_maximum(const PoolSpan *span, size_t count, const float *input, const float *gradient,
                                  float *result) {
   vfloat largest = load_some(input, count), slope = load_some(gradient, count);
@@ -84,7 +82,7 @@ SIMD_INLINE void give_to_maximum(const PoolSpan *span, size_t count, const float
   }
   EACH_TAP(span, offset) {
     vfloat sum = load_some(result + offset, count) + v_select(winner == 0, slope, v_zero());
-    count == LANES ? v_store(result + offset, sum) : v_store_first(result + offset, sum, count);
+    store_some(result + offset, sum, count);
     winner -= 1;
   }
 }

@@ -1,9 +1,9 @@
 #include "base/float16.h"
 #include "kernels/conv_forms.h"
 #include "products.h"
+#include "windows.h"
 
 static const double TOLERANCE = 2e-6, WINOGRAD_TOLERANCE = 1e-5;
-static const WindowAxis FLAT = {1, 1, 1, 1, 1, 0};
 
 /* As TensorFlow's SAME padding. */
 static WindowAxis same(size_t input, size_t taps, size_t stride) {

@@ -1,9 +1,9 @@
 /* A chain must give what its convolutions give one by one, which test_conv.c checks. */
 #include "kernels/conv_chain.h"
 #include "products.h"
+#include "windows.h"
 
 static const double TOLERANCE = 2e-6;
-static const WindowAxis FLAT = {1, 1, 1, 1, 1, 0};
 
 /* (a * b) + c */
 static const Program gate = {

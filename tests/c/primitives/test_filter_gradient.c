@@ -33,9 +33,9 @@ static void check_filter(ConvGeometry geometry, int threads) {
 static void test_random_geometries(void) {
   for (size_t trial = 0; trial < 200; trial++) {
     ConvGeometry geometry = {1 + trial % 2, 1 + trial % 7, 1 + trial % (trial % 3 ? 19 : 83), .groups = 1};
-    geometry.depth = trial % 5 ? FLAT : random_axis(4);
-    geometry.height = random_axis(5);
-    geometry.width = random_axis(16);
+    geometry.depth = trial % 5 ? FLAT : random_short_window(4);
+    geometry.height = random_short_window(5);
+    geometry.width = random_short_window(16);
     check_filter(geometry, 1);
   }
 }

@@ -58,9 +58,9 @@ static void check_pooling(PoolGeometry geometry, size_t specials, int threads) {
 static void test_random_geometries(void) {
   for (size_t trial = 0; trial < 700; trial++) {
     PoolGeometry geometry = {.batch = trial % 50 ? 1 + trial % 2 : 0, .channels = trial % 3 ? trial % 19 : trial % 151};
-    geometry.depth = trial % 5 ? FLAT : random_axis(4);
-    geometry.height = random_axis(5);
-    geometry.width = random_axis(16);
+    geometry.depth = trial % 5 ? FLAT : random_short_window(4);
+    geometry.height = random_short_window(5);
+    geometry.width = random_short_window(16);
     check_pooling(geometry, trial % 4 ? 0 : 30, 1);
   }
 }

@@ -6,7 +6,7 @@
 static const WindowAxis FLAT = {1, 1, 1, 1, 1, 0};
 
 /* Windows may lie partly or wholly outside the input, on either side. */
-static inline WindowAxis random_axis(size_t longest) {
+static inline WindowAxis random_short_window(size_t longest) {
   WindowAxis axis = {.input = random_between(1, longest), .taps = random_between(1, 3), .stride = random_between(1, 3)};
   axis.dilation = random_bits() % 4 ? 1 : random_between(2, 3);
   axis.padding = random_between(0, axis.taps);
