@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import tfc
 from manual.props import PROPS
 from support.command import ROOT
 from support.manual import PAGES, shell, snippet_with, snippets
@@ -33,6 +34,14 @@ NOT_RUN = {
     ("docs/clients.md", "go build"): "the page says that it was read from the bindings' source",
     ("docs/performance.md", "compare.py"): "it needs three other engines and a quiet machine",
     ("docs/platforms.md", "CC=aarch64"): "it replaces the library under test",
+}
+# What must hold at the end of a page that shows no output.
+OUTCOMES = {
+    "docs/python-models.md": lambda reader: "serving_default" in reader.printed,
+    "docs/saving.md": lambda reader: (
+        tfc.load(reader.folder / "square")([3]).numpy().tolist() == [9]
+        and not tfc.load(reader.folder / "unbiased").variables[-1].numpy().any()
+    ),
 }
 
 
@@ -90,6 +99,7 @@ def test_following_a_page(page, tmp_path):
     reader = Reader(PROPS[page](tmp_path) if page in PROPS else usual_folder)
     for language, code in snippets_to_follow(page):
         getattr(reader, language)(code)
+    assert page not in OUTCOMES or OUTCOMES[page](reader)
 
 
 @pytest.mark.parametrize(("page", "words"), EXCERPTS)

@@ -1,6 +1,6 @@
 import pytest
 
-from support.command import DIGITS, attempt, compiled
+from support.command import DIGITS, ROOT, attempt, compiled
 
 
 @pytest.fixture(scope="module", params=["classify.c", "classify_portable.c"])
@@ -20,3 +20,9 @@ def test_reports_an_absent_model(classify, tmp_path):
     done = attempt(classify, tmp_path / "absent", DIGITS / "samples.txt")
     assert done.returncode == 1
     assert str(tmp_path / "absent") in done.stderr
+
+
+@pytest.mark.parametrize("source", ["eager/fibonacci.c", "unified/polynomial.c", "devices/logging_device.c"])
+def test_is_strict_c99_and_writes_no_errors(source, tmp_path):
+    done = attempt(compiled(ROOT / "examples" / source, tmp_path, "-std=c99", "-pedantic"))
+    assert (done.stderr, done.returncode) == ("", 0)

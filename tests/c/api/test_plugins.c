@@ -102,6 +102,7 @@ int main(void) {
   TF_Tensor *one = TF_AllocateTensor(TF_FLOAT, NULL, 0, sizeof(float));
   *number_in(one) = 1;
   kernel_status = TF_NewStatus();
+  long failures = 0;
   while (fail_next_allocation("a custom op")) {
     char name[32];
     snprintf(name, sizeof name, "Attempt%ld", allocations_spared);
@@ -109,8 +110,9 @@ int main(void) {
     attempt(name, options, one, status);
     /* A builder that could not be made is NULL, and is refused as such. */
     if (!strstr(TF_Message(status), "builder is NULL")) withstood(TF_GetCode(status));
+    failures += TF_GetCode(status) != TF_OK;
   }
-  CHECK_OK(status);
+  CHECK(TF_GetCode(status) == TF_OK && failures > 20);
   TF_DeleteStatus(kernel_status);
   TF_DeleteTensor(one);
   TFE_DeleteContextOptions(options);

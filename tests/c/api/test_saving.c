@@ -69,17 +69,18 @@ static void test_saving(TF_Session *session, const TF_Operation *target, TF_Outp
 }
 
 static void test_reading_and_removing(TF_Session *session, const TF_Operation *save, TF_Output input) {
+  long failed_reads = 0;
   while (fail_next_allocation("a checkpoint's reading and removal")) {
     int64_t files, folders;
     CHECK(run_save(session, save, input, 3, false));
     TF_CreateDir("saved/inner", status);
     set_counting(true);
-    holds("saved/w", 3);
-    count_children("saved");
+    failed_reads += !holds("saved/w", 3) + (count_children("saved") < 0);
     TF_DeleteRecursively("saved", &files, &folders, status);
     set_counting(false);
     CHECK(succeeded() == (access("saved", F_OK) != 0) && succeeded() == (files + folders == 0));
   }
+  CHECK(failed_reads > 0);
 }
 
 int main(void) {
